@@ -4,7 +4,7 @@ import sys
 
 from harness import BUILD, ROOT
 
-PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 
 def test_the_reference_is_current():

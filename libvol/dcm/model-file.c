@@ -1,4 +1,4 @@
-/* Reads the model file that docs/dcm.md describes: a statement on each line. */
+/* Reads the model file that docs/methods/dcm.md describes: a statement on each line. */
 #include "core/base.h"
 #include "core/text.h"
 #include "dcm/model.h"

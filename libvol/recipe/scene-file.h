@@ -1,5 +1,5 @@
 /* Scene files (.volscene): the steps that make each layer, and all settings. They hold no voxels.
- * docs/scene-format.md has the format. */
+ * docs/formats/scenes.md has the format. */
 #pragma once
 
 #include "recipe/document.h"

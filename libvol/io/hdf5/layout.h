@@ -1,4 +1,4 @@
-/* Volscope's own layout, which docs/hdf5.md describes, and the module's entry points. */
+/* Volscope's own layout, which docs/formats/hdf5.md describes, and the module's entry points. */
 #pragma once
 
 #include "io/hdf5/library.h"
