@@ -10,11 +10,6 @@ sources += files(
   'csv-table.c',
   'csv.c',
   'deflate.c',
-  'dicom-convert.c',
-  'dicom-rle.c',
-  'dicom-scan.c',
-  'dicom-stack.c',
-  'dicom.c',
   'extras.c',
   'fields.c',
   'fit.c',
@@ -32,20 +27,9 @@ sources += files(
   'materials.c',
   'mesh-save.c',
   'mesh-space.c',
-  'metaimage-read.c',
-  'metaimage.c',
   'mgh.c',
   'minc.c',
-  'mrc-write.c',
-  'mrc.c',
   'mtl.c',
-  'nifti-geometry.c',
-  'nifti-read.c',
-  'nifti-write.c',
-  'nifti.c',
-  'nrrd-axes.c',
-  'nrrd-read.c',
-  'nrrd.c',
   'numbered.c',
   'obj-read.c',
   'obj.c',
@@ -57,7 +41,6 @@ sources += files(
   'ply.c',
   'png-slice.c',
   'raw.c',
-  'segy.c',
   'set-geometry.c',
   'slices.c',
   'soup-faces.c',
@@ -67,11 +50,6 @@ sources += files(
   'stream.c',
   'text-file.c',
   'texture-file.c',
-  'tiff-ome.c',
-  'tiff-pages.c',
-  'tiff-stack.c',
-  'tiff-write.c',
-  'tiff.c',
   'voxels-load.c',
   'voxels-save.c',
   'warp-text.c',
@@ -81,9 +59,15 @@ sources += files(
   'xyz.c',
 )
 simd_sources += files('shuffle-simd.c')
+subdir('dicom')
 subdir('gltf')
 subdir('hdf5')
+subdir('metaimage')
+subdir('mrc')
+subdir('nifti')
+subdir('nrrd')
 subdir('segy')
+subdir('tiff')
 
 nifti = declare_dependency(
   compile_args: ['-isystem', '/usr/include/nifti'],

@@ -5,7 +5,7 @@
 #include "io/fields.h"
 #include "io/numbered.h"
 #include "io/png-slice.h"
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 
 #include <vol/call.h>
 

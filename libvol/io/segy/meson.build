@@ -1,6 +1,7 @@
 sources += files(
   'fields.c',
   'file.c',
+  'format.c',
   'grid.c',
   'read.c',
   'scan.c',

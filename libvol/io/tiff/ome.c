@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "io/choices.h"
 #include "io/fields.h"
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 #include "model/header.h"
 
 enum { MOST_DIRECTORIES = 1 << 24 };

@@ -2,7 +2,7 @@
 #include "core/base.h"
 #include "core/file.h"
 #include "io/frames.h"
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 #include "io/voxels.h"
 #include "model/header.h"
 

@@ -1,5 +1,5 @@
 /* NRRD, as defined at teem.sourceforge.net/nrrd/format.html: the descriptor, and writing. */
-#include "io/nrrd.h"
+#include "io/nrrd/nrrd.h"
 
 #include "core/base.h"
 #include "core/text.h"

@@ -1,6 +1,6 @@
 /* NIfTI-1, NIfTI-2 and Analyze 7.5: the descriptor. nifticlib lends its structs, byte swapping and
  * quaternions. Its own reader and writer change NaN and hide failures, so they are not used. */
-#include "io/nifti.h"
+#include "io/nifti/nifti.h"
 
 #include "core/base.h"
 #include "core/text.h"

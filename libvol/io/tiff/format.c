@@ -1,5 +1,5 @@
 /* TIFF and BigTIFF stacks: the descriptor, and reading. */
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 
 #include "core/base.h"
 #include "core/text.h"

@@ -2,7 +2,7 @@
  * byte of a pixel, most significant first. */
 #include "core/base.h"
 #include "core/file.h"
-#include "io/dicom.h"
+#include "io/dicom/dicom.h"
 
 #include <fcntl.h>
 

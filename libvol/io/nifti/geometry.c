@@ -1,7 +1,7 @@
 /* NIfTI's two transforms and its units, to and from our one affine in millimetres. */
 #include "core/base.h"
 #include "core/text.h"
-#include "io/nifti.h"
+#include "io/nifti/nifti.h"
 #include "model/header.h"
 
 static double voxel_size(const nifti_2_header *nifti, int axis) {

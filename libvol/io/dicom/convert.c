@@ -1,7 +1,7 @@
 /* Running dcm2niix on one series, in a private folder that holds links to its files. */
 #include "core/base.h"
 #include "core/file.h"
-#include "io/dicom.h"
+#include "io/dicom/dicom.h"
 
 #include <errno.h>
 #include <fcntl.h>

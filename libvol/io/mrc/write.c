@@ -2,7 +2,7 @@
 #include "core/text.h"
 #include "io/extras.h"
 #include "io/fit.h"
-#include "io/mrc.h"
+#include "io/mrc/mrc.h"
 #include "io/output.h"
 #include "io/voxels.h"
 #include "model/volume.h"

@@ -2,7 +2,7 @@
 #include "core/base.h"
 #include "core/job.h"
 #include "core/text.h"
-#include "io/dicom.h"
+#include "io/dicom/dicom.h"
 #include "io/fields.h"
 
 enum { PREAMBLE_BYTES = 128, LONGEST_VALUE = 256, META_GROUP = 2, ITEM_GROUP = 0xFFFE };

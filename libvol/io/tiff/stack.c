@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "io/extras.h"
 #include "io/fields.h"
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 #include "model/data.h"
 #include "model/volume.h"
 

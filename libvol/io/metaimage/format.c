@@ -1,5 +1,5 @@
 /* MetaImage, ITK's own format: the descriptor, and writing. Its world is LPS millimetres. */
-#include "io/metaimage.h"
+#include "io/metaimage/metaimage.h"
 
 #include "core/base.h"
 #include "core/text.h"

@@ -3,7 +3,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "io/fields.h"
-#include "io/nrrd.h"
+#include "io/nrrd/nrrd.h"
 #include "model/header.h"
 
 enum { MOST_AXES = G_N_ELEMENTS(((VolNrrdAxes *)NULL)->sizes), MOST_COORDINATES = 8 };

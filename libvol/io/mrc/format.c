@@ -1,5 +1,5 @@
 /* MRC and CCP4 maps: the descriptor, and reading. */
-#include "io/mrc.h"
+#include "io/mrc/mrc.h"
 
 #include "core/base.h"
 #include "io/extras.h"

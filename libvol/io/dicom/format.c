@@ -1,5 +1,5 @@
 /* DICOM files and folders: the descriptor, and the choice of a series. */
-#include "io/dicom.h"
+#include "io/dicom/dicom.h"
 
 #include "core/base.h"
 #include "core/file.h"

@@ -3,7 +3,7 @@
 #include "io/extras.h"
 #include "io/fields.h"
 #include "io/frames.h"
-#include "io/metaimage.h"
+#include "io/metaimage/metaimage.h"
 #include "io/payload.h"
 #include "model/data.h"
 #include "model/volume.h"

@@ -2,7 +2,7 @@
 #include "io/extras.h"
 #include "io/fields.h"
 #include "io/frames.h"
-#include "io/nrrd.h"
+#include "io/nrrd/nrrd.h"
 #include "io/payload.h"
 #include "model/data.h"
 #include "model/volume.h"

@@ -2,7 +2,7 @@
  * as it is, so that a tilted gantry gives shear. */
 #include "core/base.h"
 #include "core/text.h"
-#include "io/dicom.h"
+#include "io/dicom/dicom.h"
 
 #define SAME_PLACE 0.02 /* of a pixel */
 #define LEEWAY 0.2      /* of a step: positions are rounded to a few digits */

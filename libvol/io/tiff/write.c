@@ -5,7 +5,7 @@
 #include "io/extras.h"
 #include "io/fit.h"
 #include "io/output.h"
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 #include "io/voxels.h"
 #include "model/views.h"
 #include "model/volume.h"

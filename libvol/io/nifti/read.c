@@ -1,6 +1,6 @@
 #include "core/base.h"
 #include "core/text.h"
-#include "io/nifti.h"
+#include "io/nifti/nifti.h"
 #include "io/voxels.h"
 #include "model/data.h"
 #include "model/views.h"

@@ -1,0 +1,7 @@
+sources += files(
+  'convert.c',
+  'format.c',
+  'rle.c',
+  'scan.c',
+  'stack.c',
+)

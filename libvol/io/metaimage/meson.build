@@ -1,0 +1,4 @@
+sources += files(
+  'format.c',
+  'read.c',
+)

@@ -1,0 +1,6 @@
+sources += files(
+  'format.c',
+  'geometry.c',
+  'read.c',
+  'write.c',
+)

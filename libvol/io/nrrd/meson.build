@@ -1,0 +1,5 @@
+sources += files(
+  'axes.c',
+  'format.c',
+  'read.c',
+)

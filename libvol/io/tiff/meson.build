@@ -1,0 +1,7 @@
+sources += files(
+  'format.c',
+  'ome.c',
+  'pages.c',
+  'stack.c',
+  'write.c',
+)
