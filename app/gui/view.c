@@ -1,7 +1,7 @@
 #include "view.h"
 
 #include "core/base.h"
-#include "render/decorations.h"
+#include "render/ink/decorations.h"
 #include "world/controls.h"
 
 #include <epoxy/gl.h>

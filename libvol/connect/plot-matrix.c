@@ -1,8 +1,8 @@
 #include "connect/grid.h"
 #include "core/base.h"
 #include "fmri/bids.h"
-#include "render/heat-map.h"
 #include "render/module.h"
+#include "render/plot/heat-map.h"
 
 static const VolParam params[] = {
   {.name = "title", .type = VOL_PARAM_TEXT, .help = N_("A heading")},

@@ -2,7 +2,7 @@
 #include "core/base.h"
 #include "dcm/results.h"
 #include "model/image.h"
-#include "render/plot-parts.h"
+#include "render/plot/parts.h"
 
 #include <complex.h>
 

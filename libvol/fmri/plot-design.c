@@ -1,6 +1,6 @@
 #include "core/base.h"
 #include "render/module.h"
-#include "render/plot.h"
+#include "render/plot/plot.h"
 
 #include <vol/call.h>
 

@@ -1,9 +1,9 @@
 /* The shader's rays through blocks, against brute force; and a canvas that follows a world. */
 #include "support/test.h"
 
-#include "render/headless.h"
+#include "render/blocks/terrain.h"
+#include "render/draw/headless.h"
 #include "render/settings.h"
-#include "render/terrain.h"
 #include "world/box.h"
 
 #include <vol/generator.h>

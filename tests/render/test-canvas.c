@@ -2,8 +2,8 @@
 #include "support/test.h"
 
 #include "model/volume.h"
-#include "render/gl.h"
-#include "render/headless.h"
+#include "render/draw/gl.h"
+#include "render/draw/headless.h"
 #include "render/renderer.h"
 #include "render/settings.h"
 

@@ -1,7 +1,7 @@
 /* A plot of a table. A click or a drag on it activates an action with the nearest row. */
 #pragma once
 
-#include "render/plot.h"
+#include "render/plot/plot.h"
 
 #include <adwaita.h>
 
