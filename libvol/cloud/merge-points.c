@@ -1,6 +1,6 @@
 #include "cloud/cloud.h"
 #include "core/base.h"
-#include "io/las.h"
+#include "io/las/las.h"
 
 static const VolPort inputs[] = {
   {"inputs", VOL_KIND_POINTS | VOL_KIND_MESH, VOL_PORT_MANY,

@@ -1,10 +1,6 @@
 sources += files(
-  'affine-fsl.c',
-  'affine-itk.c',
-  'affine-text.c',
   'choices.c',
   'chunks.c',
-  'companion.c',
   'convert.c',
   'csv-sheet.c',
   'csv-table.c',
@@ -14,60 +10,43 @@ sources += files(
   'fields.c',
   'fit.c',
   'frames.c',
-  'gifti-array.c',
-  'gifti-read.c',
-  'gifti.c',
   'hdf5.c',
   'history.c',
   'json.c',
-  'las-read.c',
-  'las-write.c',
-  'las.c',
   'load.c',
-  'materials.c',
-  'mesh-save.c',
-  'mesh-space.c',
   'mgh.c',
   'minc.c',
-  'mtl.c',
   'numbered.c',
-  'obj-read.c',
-  'obj.c',
   'output.c',
   'pages.c',
   'payload.c',
-  'ply-header.c',
-  'ply-read.c',
-  'ply.c',
   'png-slice.c',
   'raw.c',
   'set-geometry.c',
   'slices.c',
-  'soup-faces.c',
-  'soup-finish.c',
-  'soup.c',
   'stl.c',
   'stream.c',
   'text-file.c',
-  'texture-file.c',
   'voxels-load.c',
   'voxels-save.c',
-  'warp-text.c',
-  'xyz-cells.c',
-  'xyz-layout.c',
-  'xyz-read.c',
-  'xyz.c',
 )
 simd_sources += files('shuffle-simd.c')
 subdir('dicom')
+subdir('gifti')
 subdir('gltf')
 subdir('hdf5')
+subdir('las')
+subdir('mesh')
 subdir('metaimage')
 subdir('mrc')
 subdir('nifti')
 subdir('nrrd')
+subdir('obj')
+subdir('ply')
 subdir('segy')
 subdir('tiff')
+subdir('transform')
+subdir('xyz')
 
 nifti = declare_dependency(
   compile_args: ['-isystem', '/usr/include/nifti'],

@@ -1,8 +1,8 @@
 /* STL: read as binary or text, and written as binary. */
 #include "core/base.h"
 #include "core/text.h"
-#include "io/mesh-save.h"
-#include "io/soup.h"
+#include "io/mesh/save.h"
+#include "io/mesh/soup.h"
 #include "model/mesh.h"
 
 #include <vol/call.h>

@@ -2,7 +2,7 @@
 #include "core/base.h"
 #include "core/memory.h"
 #include "io/gltf/gltf.h"
-#include "io/numbers.h"
+#include "io/mesh/numbers.h"
 #include "model/type.h"
 
 static VolType parse_type(const cJSON *object) {

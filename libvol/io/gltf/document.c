@@ -1,9 +1,9 @@
 /* The container, its JSON, and the buffers that it names. */
 #include "core/base.h"
-#include "io/companion.h"
 #include "io/fields.h"
 #include "io/gltf/gltf.h"
-#include "io/numbers.h"
+#include "io/mesh/companion.h"
+#include "io/mesh/numbers.h"
 
 enum { HEADER_BYTES = 12, CHUNK_HEADER_BYTES = 8 };
 

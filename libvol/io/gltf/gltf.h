@@ -1,7 +1,7 @@
 /* glTF 2.0, as JSON with its buffers (.gltf) or all in one file (.glb). */
 #pragma once
 
-#include "io/soup.h"
+#include "io/mesh/soup.h"
 
 #include <cjson/cJSON.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Materials, read and written. Labels travel in their `extras`. */
 #include "core/base.h"
 #include "io/gltf/gltf.h"
-#include "io/texture-file.h"
+#include "io/mesh/texture.h"
 
 static bool decode_image(VolGltf *gltf, const cJSON *image, VolTexture **texture, GError **error) {
   const char *uri = vol_gltf_get_text(image, "uri");

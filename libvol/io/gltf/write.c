@@ -1,11 +1,11 @@
 /* Recognising and writing glTF. Each material becomes a node of its own, which carries its name. */
 #include "core/base.h"
 #include "core/text.h"
-#include "io/companion.h"
 #include "io/gltf/gltf.h"
-#include "io/materials.h"
-#include "io/mesh-save.h"
-#include "io/texture-file.h"
+#include "io/mesh/companion.h"
+#include "io/mesh/materials.h"
+#include "io/mesh/save.h"
+#include "io/mesh/texture.h"
 #include "model/mesh.h"
 #include "model/split.h"
 

@@ -1,0 +1,5 @@
+sources += files(
+  'array.c',
+  'format.c',
+  'read.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'format.c',
+  'read.c',
+  'write.c',
+)

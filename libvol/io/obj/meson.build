@@ -1,0 +1,5 @@
+sources += files(
+  'format.c',
+  'mtl.c',
+  'read.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'format.c',
+  'header.c',
+  'read.c',
+)

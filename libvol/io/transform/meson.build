@@ -1,0 +1,6 @@
+sources += files(
+  'affine.c',
+  'fsl.c',
+  'itk.c',
+  'warp.c',
+)

@@ -1,0 +1,6 @@
+sources += files(
+  'cells.c',
+  'format.c',
+  'layout.c',
+  'read.c',
+)
