@@ -21,8 +21,8 @@ ENVIRONMENT = {
     "G_SLICE": "always-malloc",
     "XDG_DATA_HOME": str(BUILD / "no-user-data"),
     # LeakSanitizer can crash on the thread-local storage of libraries that are loaded late.
-    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1:intercept_tls_get_addr=0",
-    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+    "ASAN_OPTIONS": "exitcode=99:handle_sigill=1:allocator_may_return_null=1:"
+                    "intercept_tls_get_addr=0",
     "LSAN_OPTIONS": f"suppressions={ROOT}/tests/support/leaks.txt:print_suppressions=0",
 }
 
