@@ -1,0 +1,1 @@
+LIKE = {"core.tif": "rock.nii.gz"}

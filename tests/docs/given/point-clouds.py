@@ -1,0 +1,1 @@
+LIKE = {"front.xyz": "scan.xyz", "side.xyz": "other-scan.xyz", "survey.las": "scan.xyz"}

@@ -1,0 +1,2 @@
+LIKE = {"berea.raw": "rock.nii.gz", "core.tif": "rock.nii.gz"}
+SMALLER = {"110,110,110": "48,48,48"}

@@ -1,0 +1,1 @@
+LIKE = {"ct.nii.gz": "t1.nii.gz", "grains.nii.gz": "rock.nii.gz"}
