@@ -3,8 +3,8 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "op/plugins.h"
-#include "preferences.h"
 #include "recipe/scene-file.h"
+#include "session/preferences.h"
 
 #include <epoxy/gl.h>
 

@@ -1,7 +1,7 @@
 /* The application. Each launch is a process of its own. */
 #pragma once
 
-#include "window.h"
+#include "window/window.h"
 
 #define VOLSCOPE_TYPE_APPLICATION (volscope_application_get_type())
 G_DECLARE_FINAL_TYPE(VolscopeApplication, volscope_application, VOLSCOPE, APPLICATION,

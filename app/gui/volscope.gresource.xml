@@ -1,16 +1,27 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/volscope/Volscope">
-    <file>banner.ui</file>
-    <file>figure-dialog.ui</file>
-    <file>history-page.ui</file>
-    <file>layer-row.ui</file>
-    <file>layers-page.ui</file>
-    <file>shortcuts.ui</file>
-    <file>status-bar.ui</file>
-    <file>view-page.ui</file>
+    <file>dialogs/figure-dialog.ui</file>
+    <file>dialogs/import-dialog.ui</file>
+    <file>dialogs/plugin-list.ui</file>
+    <file>forms/form.ui</file>
+    <file>forms/palette.ui</file>
+    <file>forms/row.ui</file>
+    <file>results/results.ui</file>
+    <file>results/time-panel.ui</file>
+    <file>settings/transfer-editor.ui</file>
+    <file>sidebar/history-page.ui</file>
+    <file>sidebar/layer-row.ui</file>
+    <file>sidebar/layers-page.ui</file>
+    <file>sidebar/view-page.ui</file>
+    <file>tools/easel-row.ui</file>
+    <file>window/banner.ui</file>
+    <file>window/shortcuts.ui</file>
+    <file>window/status-bar.ui</file>
+    <file>window/window.ui</file>
+    <file>world/bar.ui</file>
+    <file>world/new-dialog.ui</file>
     <file>style.css</file>
-    <file>window.ui</file>
   </gresource>
   <gresource prefix="/org/volscope/Volscope/icons/scalable/apps">
     <file>org.volscope.Volscope.svg</file>
@@ -27,18 +38,5 @@
     <file alias="volscope-cube-symbolic.svg">icons/volscope-cube-symbolic.svg</file>
     <file alias="volscope-layers-symbolic.svg">icons/volscope-layers-symbolic.svg</file>
     <file alias="volscope-sidebar-symbolic.svg">icons/volscope-sidebar-symbolic.svg</file>
-  </gresource>
-  <gresource prefix="/org/volscope/Volscope">
-    <file>panels/form.ui</file>
-    <file>panels/import-dialog.ui</file>
-    <file>panels/palette.ui</file>
-    <file>panels/plugin-list.ui</file>
-    <file>panels/results.ui</file>
-    <file>panels/row.ui</file>
-    <file>panels/time-panel.ui</file>
-    <file>panels/transfer-editor.ui</file>
-    <file>tools/easel-row.ui</file>
-    <file>world/bar.ui</file>
-    <file>world/new-dialog.ui</file>
   </gresource>
 </gresources>

@@ -1,8 +1,8 @@
 #include "tools/brush.h"
 
 #include "core/base.h"
-#include "panels/wording.h"
 #include "tools/sketch.h"
+#include "widgets/wording.h"
 
 /* Closer points, in pixels, would only lengthen the recipe. */
 enum { LEAST_MOVE = 2 };

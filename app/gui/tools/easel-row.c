@@ -1,8 +1,8 @@
 #include "tools/easel-row.h"
 
 #include "core/base.h"
-#include "panels/drawing.h"
-#include "panels/wording.h"
+#include "widgets/drawing.h"
+#include "widgets/wording.h"
 
 struct _VolscopeEaselRow {
   GtkBox parent;

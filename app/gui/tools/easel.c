@@ -2,7 +2,7 @@
 
 #include "core/base.h"
 #include "op/call.h"
-#include "panels/wording.h"
+#include "widgets/wording.h"
 
 /* The first radius, in voxels. */
 enum { USUAL_RADIUS = 3 };

@@ -1,7 +1,7 @@
 /* What the brush, the eraser and the fill share: the label, the radius, and the layer to paint. */
 #pragma once
 
-#include "session.h"
+#include "session/session.h"
 
 #include <gtk/gtk.h>
 

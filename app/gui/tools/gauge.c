@@ -2,11 +2,11 @@
 
 #include "core/base.h"
 #include "op/call.h"
-#include "panels/drawing.h"
-#include "panels/wording.h"
-#include "panels/worker.h"
 #include "render/marks.h"
+#include "session/worker.h"
 #include "tools/sketch.h"
+#include "widgets/drawing.h"
+#include "widgets/wording.h"
 
 #include <vol/table.h>
 

@@ -1,8 +1,8 @@
 /* The measuring tools. Each leaves marks in the slices, whose points can be dragged again. */
 #pragma once
 
-#include "session.h"
-#include "tool.h"
+#include "session/session.h"
+#include "tools/tool.h"
 
 typedef enum {
   VOLSCOPE_GAUGE_RULER,

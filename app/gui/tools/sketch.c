@@ -1,7 +1,7 @@
 #include "tools/sketch.h"
 
 #include "core/base.h"
-#include "panels/wording.h"
+#include "widgets/wording.h"
 
 enum { LABEL_GAP = 10, LABEL_PADDING = 4 };
 

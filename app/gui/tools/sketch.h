@@ -1,8 +1,8 @@
 /* What the tools share: places in a slice, and drawing that shows on any image. */
 #pragma once
 
-#include "session.h"
-#include "tool.h"
+#include "session/session.h"
+#include "tools/tool.h"
 
 /* Of unit length, in the world. */
 void volscope_plane_get_normal(const VolscopePlane *plane, double normal[3]);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/pane.h"
-#include "session.h"
+#include "session/session.h"
 
 #include <vol/world.h>
 

@@ -1,7 +1,0 @@
-gui_sources += files(
-  'brush.c',
-  'easel-row.c',
-  'easel.c',
-  'gauge.c',
-  'sketch.c',
-)

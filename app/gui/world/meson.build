@@ -1,6 +1,0 @@
-gui_sources += files(
-  'bar.c',
-  'controls.c',
-  'explorer.c',
-  'new-dialog.c',
-)
