@@ -41,7 +41,7 @@ typedef struct {
   {.name = "absolute", .type = VOL_PARAM_BOOL, .help = N_("Count negative values by their size")}, \
   {.name = "communities", .type = VOL_PARAM_CHOICE, .choices = "greedy|louvain",                   \
    .fallback = "greedy", .help = N_("Clauset, Newman and Moore's method, or Blondel's")},          \
-  {.name = "seed", .type = VOL_PARAM_INT, .fallback = "0", .max = INFINITY,                        \
+  {.name = "seed", .type = VOL_PARAM_INT, .fallback = "1", .max = INFINITY,                        \
    .help = N_("Of the random numbers")}
 /* clang-format on */
 

@@ -1,7 +1,7 @@
 /* What is removed from time series before they are compared. */
 #pragma once
 
-#include "fmri/cleaner.h"
+#include "fmri/preprocess/cleaner.h"
 
 /* clang-format off */
 #define VOL_NUISANCE_PORT                                                                          \

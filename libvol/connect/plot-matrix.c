@@ -6,7 +6,7 @@
 
 static const VolParam params[] = {
   {.name = "title", .type = VOL_PARAM_TEXT, .help = N_("A heading")},
-  {.name = "range",
+  {.name = "window",
    .type = VOL_PARAM_REALS,
    .min_length = 2,
    .max_length = 2,
@@ -30,10 +30,10 @@ static const VolPort inputs[] = {
 static const VolPort outputs[] = {{"output", VOL_KIND_IMAGE, .help = N_("The picture")}, {0}};
 
 static bool check(const VolCall *call, GError **error) {
-  const double *range = vol_call_get_list(call, "range", NULL);
+  const double *range = vol_call_get_list(call, "window", NULL);
 
   return !range || range[0] < range[1] ||
-         vol_fail(error, VOL_ERROR_USAGE, _("--range must rise, as LOW,HIGH"));
+         vol_fail(error, VOL_ERROR_USAGE, _("--window must rise, as LOW,HIGH"));
 }
 
 /* From 0, or as far below it as above. */
@@ -64,8 +64,8 @@ static bool run(VolCall *call, GError **error) {
 
   for (int i = 0; i < hidden; i++)
     VOL_AT(grid->values, i, i) = NAN;
-  if (vol_call_has(call, "range"))
-    memcpy(map.range, vol_call_get_list(call, "range", NULL), sizeof map.range);
+  if (vol_call_has(call, "window"))
+    memcpy(map.range, vol_call_get_list(call, "window", NULL), sizeof map.range);
   else
     find_range(map.values, map.range);
   map.colormap = vol_call_has(call, "colormap") ? vol_call_get_choice(call, "colormap")

@@ -7,7 +7,7 @@
 #include "op/call.h"
 
 static const VolParam params[] = {
-  {.name = "atlas-names",
+  {.name = "lookup",
    .type = VOL_PARAM_PATH,
    .help = N_("The names of the atlas's labels; by default, the lookup file beside it")},
   {.name = "radius",
@@ -42,7 +42,7 @@ static const VolPort outputs[] = {
 static bool add_atlas(const VolCall *call, VolParcels *parcels, GError **error) {
   VolVolume *atlas = vol_call_get_input(call, "atlas");
   const char *origin = vol_data_get_origin(atlas);
-  const char *given = vol_call_get_text(call, "atlas-names");
+  const char *given = vol_call_get_text(call, "lookup");
   g_autofree char *path = given || !origin ? g_strdup(given) : vol_lookup_find_beside(origin);
   g_autoptr(VolLookup) names = path ? vol_lookup_load(path, error) : NULL;
 

@@ -24,7 +24,7 @@ typedef struct {
 } Seed;
 
 static const VolParam params[] = {
-  {.name = "seed",
+  {.name = "world",
    .type = VOL_PARAM_REALS,
    .flags = VOL_PARAM_POINT,
    .unit = VOL_WORLD_UNITS,
@@ -173,11 +173,11 @@ static VolVolume *make_map(const VolCall *call, const VolMatrix *series, const V
 static VolMatrix *average_seed(const VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
   VolVolume *region = vol_call_get_input(call, "seed-mask");
-  const double *centre = vol_call_get_list(call, "seed", NULL);
+  const double *centre = vol_call_get_list(call, "world", NULL);
   g_autoptr(VolParcels) parcels = vol_parcels_new(vol_call_get_input(call, NULL));
 
   if (!region == !centre) {
-    vol_fail(error, VOL_ERROR_USAGE, _("Give either --seed or --seed-mask"));
+    vol_fail(error, VOL_ERROR_USAGE, _("Give either --world or --seed-mask"));
     return NULL;
   }
   if (centre)
@@ -226,7 +226,7 @@ const VolOp vol_op_seed_map = {
        "map is 0 outside the mask and where a voxel does not vary, and NaN where one "
        "lacks a frame. For a low-pass filter, run clean first."),
   .category = N_("Connectivity"),
-  .example = "vol seed-map bold.nii.gz --seed 0,-20,10 --radius 12 --detrend 1 -o seed.nii.gz",
+  .example = "vol seed-map bold.nii.gz --world 0,-20,10 --radius 12 --detrend 1 -o seed.nii.gz",
   .citation = "Biswal et al. 1995, Magn Reson Med 34:537",
   .flags = VOL_OP_QUICK,
   .params = params,

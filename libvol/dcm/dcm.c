@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "dcm/inputs.h"
 #include "dcm/results.h"
-#include "fmri/run-design.h"
+#include "fmri/design/run-design.h"
 #include "model/data.h"
 
 enum { MOST_FRAMES = 10000, LONGEST_TR = 100 };
@@ -16,7 +16,7 @@ static const VolGaussian NOISE_PRIOR = {6, 1.0 / 128};
 static const double USUAL_START = 7.0 / 16;
 
 static const VolParam params[] = {
-  {.name = "model",
+  {.name = "models",
    .type = VOL_PARAM_PATH,
    .flags = VOL_PARAM_REQUIRED,
    .help = N_("A text file with one model, or with several to compare")},
@@ -45,10 +45,10 @@ static const VolParam params[] = {
    .unit = "s",
    .max = 0.2,
    .help = N_("The echo time in the BOLD equation")},
-  {.name = "haemodynamics",
+  {.name = "hemodynamics",
    .type = VOL_PARAM_CHOICE,
-   .choices = "linearised|nonlinear",
-   .fallback = "linearised",
+   .choices = "linearized|nonlinear",
+   .fallback = "linearized",
    .help = N_("The balloon model to first order about rest, as in SPM, or in full")},
   {.name = "high-pass",
    .type = VOL_PARAM_REAL,
@@ -80,7 +80,7 @@ static const VolPort inputs[] = {
 
 static const VolPort outputs[] = {
   {"output", VOL_KIND_TABLE, .help = N_("The posterior of each parameter of each model")},
-  {"predicted", VOL_KIND_TABLE, .help = N_("The series that the best model predicts")},
+  {"fitted", VOL_KIND_TABLE, .help = N_("The series that the best model predicts")},
   {"fit-picture", VOL_KIND_IMAGE, .help = N_("Those series, drawn over the data")},
   {"model-picture", VOL_KIND_IMAGE, .help = N_("The best model, drawn with its estimates")},
   {"report", VOL_KIND_RECORD, .help = N_("The best model, and how well it fits")},
@@ -121,7 +121,7 @@ static bool find_experiment(const VolCall *call, VolDcmExperiment *experiment, G
                         ? vol_call_get_real(call, "reference-time")
                         : USUAL_START * experiment->tr;
   experiment->echo_time = vol_call_get_real(call, "echo-time");
-  experiment->is_nonlinear = vol_call_get_choice(call, "haemodynamics") == 1;
+  experiment->is_nonlinear = vol_call_get_choice(call, "hemodynamics") == 1;
   return true;
 }
 
@@ -141,7 +141,7 @@ static VolDcmFamily *load_family(const VolCall *call, const VolDcmSignals *signa
   const char *only = vol_call_get_text(call, "only");
   g_autoptr(GPtrArray) columns = vol_table_list_names(vol_call_get_input(call, NULL));
   g_autoptr(VolDcmFamily) family = vol_dcm_family_load(
-    vol_call_get_text(call, "model"), columns, signals->names, vol_call_get_job(call), error);
+    vol_call_get_text(call, "models"), columns, signals->names, vol_call_get_job(call), error);
 
   return family && (!only || keep_only(family, only, error)) ? g_steal_pointer(&family) : NULL;
 }
@@ -285,8 +285,8 @@ const VolOp vol_op_dcm = {
        "conditions of the events, or columns of the sampled inputs."),
   .category = N_("Connectivity"),
   .example =
-    "vol dcm early-late.tsv --model models.txt --events events.tsv --tr 2 -o posterior.tsv "
-    "--comparison comparison.tsv --predicted predicted.tsv",
+    "vol dcm early-late.tsv --models models.txt --events events.tsv --tr 2 -o posterior.tsv "
+    "--comparison comparison.tsv --fitted fitted.tsv",
   .citation = "Friston, Harrison and Penny 2003, NeuroImage 19:1273; Friston et al. 2007, "
               "NeuroImage 34:220",
   .params = params,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dcm/dynamics.h"
-#include "fmri/events.h"
+#include "fmri/design/events.h"
 
 #include <vol/table.h>
 

@@ -106,7 +106,7 @@ static VolTable *make_comparison(const VolDcmResults *results, int best) {
   return table;
 }
 
-static VolTable *make_predicted(const VolDcmResults *results, int model) {
+static VolTable *make_fitted(const VolDcmResults *results, int model) {
   const VolMatrix *prediction = get_posterior(results, model)->prediction;
   VolTable *table = vol_table_new(prediction->columns);
 
@@ -166,7 +166,7 @@ bool vol_dcm_set_outputs(VolCall *call, const VolDcmResults *results, GError **e
   warn_of_poor_fits(results, best, vol_call_get_job(call));
   vol_call_set_output(call, NULL, make_posteriors(results));
   vol_call_set_output(call, "comparison", make_comparison(results, best));
-  vol_call_set_output(call, "predicted", make_predicted(results, best));
+  vol_call_set_output(call, "fitted", make_fitted(results, best));
   vol_call_set_output(call, "report", make_report(results, best));
   return set_picture(call, "fit-picture", "vol_dcm_draw_fit", results, best, error) &&
          set_picture(call, "model-picture", "vol_dcm_draw_model", results, best, error);

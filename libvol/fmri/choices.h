@@ -1,9 +1,14 @@
 /* Parameters that `vol fmri` shares with the operations that it passes them on to. */
 #pragma once
 
-#define VOL_SLICE_ORDERS "ascending|descending|interleaved|interleaved-even|interleaved-descending"
-
 /* clang-format off */
+#define VOL_SLICE_ORDER_PARAM                                                                      \
+  {.name = "slice-order", .type = VOL_PARAM_CHOICE,                                                \
+   .choices = "ascending|descending|interleaved|interleaved-even|interleaved-descending",          \
+   .help = N_("The order of evenly timed slices, as stored; by default, the sidecar's "            \
+              "SliceTiming. Counted from 1, interleaved is 1, 3, … 2, 4, … and interleaved-even "  \
+              "starts at 2")}
+
 #define VOL_NOISE_PARAM                                                                            \
   {.name = "noise", .type = VOL_PARAM_CHOICE, .choices = "ols|ar1", .fallback = "ar1",             \
    .help = N_("White noise, or noise that each frame carries over from the last")}

@@ -1,6 +1,6 @@
 /* Fits a set's model, thresholds its map, and saves and shows the results. */
 #include "core/job.h"
-#include "fmri/run-design.h"
+#include "fmri/design/run-design.h"
 #include "study/page.h"
 
 #define PASS_ON(name) name, vol_study_get_option(study, name)
@@ -139,8 +139,8 @@ void vol_study_analyse(VolStudy *study, VolChain *chain, const VolContrast *cont
   VolVolume *kept = vol_output_of(test, NULL);
   g_autoptr(VolTable) clusters = vol_study_apply(
     study, "clusters", VOL_INPUTS({NULL, kept}, {"atlas", is_normalized ? study->atlas : NULL}),
-    VOL_ARGS("threshold", "0", PASS_ON("min-size"), "atlas-names",
-             is_normalized ? vol_study_get_option(study, "atlas-names") : NULL));
+    VOL_ARGS("threshold", "0", PASS_ON("min-voxels"), "lookup",
+             is_normalized ? vol_study_get_option(study, "lookup") : NULL));
 
   vol_study_save(study, kept, "%s_stat-z_desc-thresholded_statmap.nii.gz", stem);
   vol_study_save(study, clusters, "%s_clusters.tsv", stem);

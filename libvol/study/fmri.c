@@ -1,7 +1,7 @@
 /* The `fmri` operation: a whole study, subject after subject. */
 #include "fmri/bids.h"
 #include "fmri/choices.h"
-#include "fmri/permute.h"
+#include "fmri/glm/permute.h"
 #include "study/page.h"
 
 enum { LONGEST_LABEL = 60 };
@@ -42,10 +42,10 @@ static const VolParam params[] = {
    .flags = VOL_PARAM_JOINS,
    .help = N_("The tasks to take; by default, all")},
   {.name = "slice-timing",
-   .type = VOL_PARAM_CHOICE,
-   .choices = "sidecar|none|" VOL_SLICE_ORDERS,
-   .fallback = "sidecar",
-   .help = N_("Correct it where a sidecar gives SliceTiming; or never; or by this order")},
+   .type = VOL_PARAM_BOOL,
+   .fallback = "true",
+   .help = N_("Correct slice timing, where a sidecar's SliceTiming or --slice-order gives it")},
+  VOL_SLICE_ORDER_PARAM,
   {.name = "realign",
    .type = VOL_PARAM_BOOL,
    .fallback = "true",
@@ -56,7 +56,7 @@ static const VolParam params[] = {
   {.name = "space",
    .type = VOL_PARAM_TEXT,
    .help = N_("The template's name in file names; by default, from its own")},
-  {.name = "normalize",
+  {.name = "registration",
    .type = VOL_PARAM_CHOICE,
    .choices = "affine|nonlinear",
    .help = N_("The way to the template; by default, nonlinear from a T1 and affine without one")},
@@ -83,7 +83,7 @@ static const VolParam params[] = {
   VOL_CORRECTION_PARAM,
   VOL_ALPHA_PARAM,
   VOL_TAIL_PARAM,
-  {.name = "min-size",
+  {.name = "min-voxels",
    .type = VOL_PARAM_INT,
    .flags = VOL_PARAM_POSITIVE,
    .fallback = "2",
@@ -91,7 +91,7 @@ static const VolParam params[] = {
   {.name = "atlas",
    .type = VOL_PARAM_PATH,
    .help = N_("Labels in the template's space, to name the peaks by")},
-  {.name = "atlas-names",
+  {.name = "lookup",
    .type = VOL_PARAM_PATH,
    .help = N_("The names of the atlas's labels; by default, the lookup file beside it")},
   {0},
@@ -145,7 +145,7 @@ static GArray *parse_contrasts(const VolCall *call, GError **error) {
 }
 
 static bool check(const VolCall *call, GError **error) {
-  for (const char *const *name = VOL_ARGS("space", "normalize", "atlas"); *name; name++)
+  for (const char *const *name = VOL_ARGS("space", "registration", "atlas"); *name; name++)
     if (vol_call_has(call, *name) && !vol_call_has(call, "template"))
       return vol_fail(error, VOL_ERROR_USAGE, _("--%s needs --template"), *name);
 

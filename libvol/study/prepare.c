@@ -2,7 +2,7 @@
 #include "align/motion.h"
 #include "core/text.h"
 #include "fmri/bids.h"
-#include "fmri/gaps.h"
+#include "fmri/preprocess/gaps.h"
 #include "io/text-file.h"
 #include "measure/distribution.h"
 #include "model/views.h"
@@ -27,18 +27,17 @@ static void adopt_reference(VolStudy *study, VolChain *chain, VolVolume *raw) {
 /* Later runs are shifted to the same time as the first, since they share a model. */
 static VolVolume *correct_timing(VolStudy *study, VolChain *chain, VolVolume *raw,
                                  const VolRecord *sidecar) {
-  const char *order = vol_study_get_option(study, "slice-timing");
-  bool is_named = !g_str_equal(order, "sidecar");
+  const char *order = vol_study_get_option(study, "slice-order");
   int count;
   g_autofree double *times = vol_bids_dup_list(sidecar, "SliceTiming", &count);
 
-  if (g_str_equal(order, "none") || (!is_named && !times))
+  if (!vol_call_get_bool(study->call, "slice-timing") || (!order && !times))
     return NULL;
 
   g_autoptr(VolCall) call = vol_study_run(
     study, vol_study_plan(study, "slice-timing", VOL_INPUTS({NULL, raw}),
-                          VOL_ARGS("order", is_named ? order : NULL, "reference-time",
-                                   chain->start_time, "tr", vol_study_get_option(study, "tr"))));
+                          VOL_ARGS("slice-order", order, "reference-time", chain->start_time, "tr",
+                                   vol_study_get_option(study, "tr"))));
 
   if (call && !chain->start_time)
     chain->start_time = g_strdup(

@@ -57,7 +57,7 @@ void vol_study_place_anatomy(VolStudy *study) {
   g_autofree char *stem = g_strdup_printf("%s/anat/%s", subject, subject);
   g_autoptr(VolCall) call =
     align(study, stem, (End){study->anatomy, "T1w", _("The T1")}, get_template(study),
-          vol_study_get_option(study, "normalize") ?: "nonlinear");
+          vol_study_get_option(study, "registration") ?: "nonlinear");
 
   study->to_template = vol_ref(vol_output_of(call, "save-transform"));
   study->shown_anatomy = vol_ref(vol_output_of(call, NULL));
@@ -114,7 +114,7 @@ void vol_study_place_runs(VolStudy *study, VolChain *chain) {
     study->anatomy
       ? align(study, chain->stem, moving, (End){study->anatomy, "T1w", _("the T1")}, "rigid")
       : align(study, chain->stem, moving, get_template(study),
-              vol_study_get_option(study, "normalize") ?: "affine");
+              vol_study_get_option(study, "registration") ?: "affine");
 
   chain->to_target = vol_ref(vol_output_of(call, "save-transform"));
   chain->space = study->template ? study->template_name : "T1w";

@@ -25,7 +25,7 @@ def bench_seed_map() -> Iterator[Row]:
     for run in noise.astype(np.float32), noise:
         # A compressed run is in memory when the step starts.
         kit.process(kit.VOL, "convert", kit.save("run.nii", run, 3), "-o", "run.nii.gz", runs=1)
-        words = ["run.nii.gz", "--seed", "90,90,90", "-o", "map.nii"]
+        words = ["run.nii.gz", "--world", "90,90,90", "-o", "map.nii"]
         ours = kit.step("seed-map", *words)
         seed = run[:, 28:33, 28:33, 28:33][:, ((np.indices((5,) * 3) - 2)**2).sum(0) <= 4].mean(1)
         np.testing.assert_allclose(kit.load("map.nii")[30, 30],

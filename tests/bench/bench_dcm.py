@@ -40,9 +40,9 @@ def write_experiment() -> None:
 
 def bench_dcm() -> Iterator[Row]:
     write_experiment()
-    for haemodynamics in "linearised", "nonlinear":
-        words: list[kit.Word] = ["series.tsv", "--model", "model.txt", "--events", "events.tsv",
-                                 "--tr", TR, "--haemodynamics", haemodynamics, "-o", "fit.tsv",
+    for haemodynamics in "linearized", "nonlinear":
+        words: list[kit.Word] = ["series.tsv", "--models", "model.txt", "--events", "events.tsv",
+                                 "--tr", TR, "--hemodynamics", haemodynamics, "-o", "fit.tsv",
                                  "--report", "report.json"]
         ours = kit.step("dcm", *words)
         assert json.loads(Path("report.json").read_text())["converged"]

@@ -170,10 +170,10 @@ def test_bad_regions_are_refused(run):
     assert "Every region is empty" in refusal("region-series", "run.nii", "--spheres", "far.tsv")
     assert "whole numbers" in refusal("region-series", "run.nii", "--atlas", "soft.nii")
     assert "none.nii: It is empty" in refusal("seed-map", "run.nii", "--seed-mask", "none.nii")
-    assert "seed is empty" in refusal("seed-map", "run.nii", "--seed", "500,0,0")
+    assert "seed is empty" in refusal("seed-map", "run.nii", "--world", "500,0,0")
     assert "does not vary" in refusal("calc", "run.nii", "--expression", "a*0+0.3", "then",
-                                      "seed-map", "--seed", "0,0,0")
-    assert "at least 3 frames" in refusal("seed-map", "soft.nii", "--seed", "0,0,0")
+                                      "seed-map", "--world", "0,0,0")
+    assert "at least 3 frames" in refusal("seed-map", "soft.nii", "--world", "0,0,0")
 
 
 @pytest.mark.parametrize("dtype, memory", [("f4", "1G"), ("i2", "1G"), ("f4", "96K")])
@@ -185,7 +185,7 @@ def test_a_seed_map_is_the_correlation_of_residuals(run, dtype, memory):
     mask = random.random(SHAPE) > 0.2
     write_nifti("run.nii", run, affine=AFFINE)
     write_nifti("mask.nii", mask.astype(np.uint8), affine=AFFINE)
-    vol("seed-map", "run.nii", "--seed", "1,2,3", "--mask", "mask.nii", "--memory", memory,
+    vol("seed-map", "run.nii", "--world", "1,2,3", "--mask", "mask.nii", "--memory", memory,
         "--confounds", write("motion.tsv", motion), "--fisher", "-o", "z.nii")
 
     clean = residuals(run.reshape(-1, 43).T.astype(float), range(43), motion)

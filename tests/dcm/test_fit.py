@@ -84,7 +84,7 @@ def test_matched_beats_swapped_and_none():
 def test_the_full_haemodynamics_stay_near_spm():
     energies = {}
     for name in TRUTHS:
-        fit_localizer("--only", name, "--haemodynamics", "nonlinear")
+        fit_localizer("--only", name, "--hemodynamics", "nonlinear")
         ours, theirs = beside_spm(name, "posterior_mean")
         assert np.all(np.abs(ours - theirs) < beside_spm(name, "posterior_sd")[1])
         energies[name] = report()["free_energy"]
@@ -109,10 +109,10 @@ def test_intervals_cover_the_truth():
     assert np.mean(np.abs(scores) < 1.96) >= 0.9
 
 
-@pytest.mark.parametrize("haemodynamics, gap", [("linearised", 1e-9), ("nonlinear", 2e-3)])
+@pytest.mark.parametrize("haemodynamics, gap", [("linearized", 1e-9), ("nonlinear", 2e-3)])
 def test_the_prediction_follows_the_equations(haemodynamics, gap):
     _, inputs = simulate({"B[faces] OFA->OFA": -0.5, "C places->PPA": 0.3}, blocks=4)
-    dcm(SHARED + "faces modulates OFA\nplaces drives PPA", "--haemodynamics", haemodynamics,
+    dcm(SHARED + "faces modulates OFA\nplaces drives PPA", "--hemodynamics", haemodynamics,
         "--reference-time", 1.5, "--echo-time", 0.03)
     assert read_means()["B[faces] OFA->OFA"] < -0.2
     np.testing.assert_allclose(
@@ -143,7 +143,7 @@ def test_a_bids_run_needs_only_its_regions_and_a_model():
     Path("spheres.csv").write_text("name,x,y,z\nEVC,0,0,0\nOFA,10,0,0\nPPA,20,0,0\n")
     Path("models.txt").write_text(RIVALS.replace("visual", "faces, places, other things"))
     vol("clean", run, "--scale", "percent", "then", "region-series", "--spheres", "spheres.csv",
-        "then", "dcm", "--model", "models.txt", "--comparison", "comparison.tsv")
+        "then", "dcm", "--models", "models.txt", "--comparison", "comparison.tsv")
     assert compared("probability")["swapped"] > 0.95
 
 

@@ -87,6 +87,6 @@ def test_an_unknown_model_is_named():
 
 def test_the_model_file_is_not_written_over():
     Path("model.tsv").write_text(PLAIN)
-    refusal("dcm", "series.tsv", "--inputs", "inputs.tsv", "--tr", 2, "--model", "model.tsv",
+    refusal("dcm", "series.tsv", "--inputs", "inputs.tsv", "--tr", 2, "--models", "model.tsv",
             "-o", "model.tsv", status=2)
     assert Path("model.tsv").read_text() == PLAIN

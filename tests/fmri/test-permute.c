@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "fmri/permute.h"
+#include "fmri/glm/permute.h"
 #include "model/volume.h"
 
 enum { SUBJECTS = 20, VOXELS = 32, STUDIES = 1000, SHUFFLES = 100 };

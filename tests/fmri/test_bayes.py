@@ -18,7 +18,8 @@ def fit(*words):
 
 def fit_haxby(prior, design):
     return fit(HAXBY_RUNS[0], "--mask", HAXBY_MASK, "--contrast", "house - face", "--prior", prior,
-               "--threshold", 0.5, "--design", FMRI / f"reference/haxby/{design}_design.tsv")
+               "--threshold", 0.5, "--nuisance", "same",
+               "--design", FMRI / f"reference/haxby/{design}_design.tsv")
 
 
 def simulate(weights, carry=0.0, sd=1.0, seed=0, name="bold.nii"):
@@ -59,10 +60,10 @@ def test_variational_bayes_on_haxby(prior, tolerance):
 @pytest.mark.parametrize("words, carry, size", [
     (["--prior", "conjugate"], 0, 1),
     (["--prior", "conjugate", "--scale", "none"], 0, 1),
-    (["--prior", "shrinkage", "--nuisance", "flat", "--noise", "ols"], 0, 0.3),
-    (["--prior", "shrinkage", "--nuisance", "flat"], 0.4, 0.3),
+    (["--prior", "shrinkage", "--noise", "ols"], 0, 0.3),
+    (["--prior", "shrinkage"], 0.4, 0.3),
     (["--prior", "shrinkage", "--scale", "none"], 0.4, 0.3),
-    (["--prior", "spatial", "--nuisance", "flat"], 0.4, 1),
+    (["--prior", "spatial"], 0.4, 1),
     (["--prior", "spatial", "--scale", "none"], 0.4, 1),
 ])
 def test_intervals_cover_at_their_nominal_rate(words, carry, size):
@@ -79,7 +80,8 @@ def test_intervals_cover_at_their_nominal_rate(words, carry, size):
 @pytest.mark.parametrize("prior", ["spatial", "shrinkage"])
 def test_a_prior_on_the_constant_makes_intervals_a_little_narrow(prior):
     weights = 0.3 * draw_weights()
-    _, mean, sd, _ = fit(*simulate(weights, 0.4), "--contrast", "a - b", "--prior", prior)
+    _, mean, sd, _ = fit(*simulate(weights, 0.4), "--contrast", "a - b", "--prior", prior,
+                         "--nuisance", "same")
     assert 0.8 < np.mean(np.abs(mean - weights[..., 0] + weights[..., 1]) < 1.96 * sd) < 0.95
 
 
@@ -93,7 +95,7 @@ def test_white_noise_is_too_sure_of_data_that_carry_over():
 def test_the_spatial_prior_recovers_a_smooth_map():
     weights = ndimage.gaussian_filter(draw_weights(), (2, 2, 2, 0))
     weights *= 0.5 / weights.std()
-    words = [*simulate(weights, 0.3, 2), "--contrast", "a - b"]
+    words = [*simulate(weights, 0.3, 2), "--contrast", "a - b", "--nuisance", "same"]
     errors = {prior: np.std(fit(*words, "--prior", prior)[1] - weights[..., 0] + weights[..., 1])
               for prior in ("spatial", "shrinkage", "conjugate")}
     assert errors["spatial"] < 0.6 * errors["shrinkage"] < 0.6 * errors["conjugate"]

@@ -45,7 +45,7 @@ def test_nothing_may_survive():
 @pytest.mark.parametrize("folder, z, table, words", [
     ("haxby", "fixed_ar1_face-house_z", "fixed_ar1_face-house", []),
     ("localizer", "realigned_places_z", "realigned_places",
-     ["--tail", "positive", "--min-size", 10]),
+     ["--tail", "positive", "--min-voxels", 10]),
 ])
 def test_nilearns_cluster_tables(folder, z, table, words):
     ours = vol_json("clusters", FMRI / f"reference/{folder}/{z}.nii.gz", *words)

@@ -30,7 +30,7 @@ def waves(times):
 ])
 def test_named_orders_bring_slices_to_one_time(words, turns, interp):
     times = 2 * np.array(turns) / (max(turns) + 1)
-    result = apply("slice-timing", waves(times), "--order", *words, "--tr", 2, "--interp", interp)
+    result = apply("slice-timing", waves(times), "--slice-order", *words, "--tr", 2, "--interp", interp)
     assert_allclose(result[..., 6:-6], waves(0 * times + times.max() / 2)[..., 6:-6], atol=0.1)
 
 
@@ -56,7 +56,7 @@ def test_slice_timing_agrees_with_spm(interp, tolerance):
     (["slice-timing"], 1, "SliceTiming"),
     (["slice-timing", "--times", "0,1"], 1, "2 slice times, and 3 slices"),
     (["slice-timing", "--times", "0,500,1000"], 1, "in seconds"),
-    (["slice-timing", "--order", "ascending", "--multiband", 2], 1, "does not divide"),
+    (["slice-timing", "--slice-order", "ascending", "--multiband", 2], 1, "does not divide"),
     (["clean", "--high-pass", 0.01], 2, "For 0.01 Hz, give 100"),
     (["clean", "--high-pass", 10, "--low-pass", 100], 2, "Nothing would pass"),
     (["clean", "--high-pass", 4], 1, "Nothing would be left"),
@@ -78,7 +78,7 @@ def test_cleaning_is_one_least_squares_fit():
     cosines = fft.dct(np.eye(90), axis=0)
     expected = residuals([np.vander(np.arange(90.0), 3), confounds, *cosines[:4], *cosines[37:]])
     words = "--detrend", 2, "--confounds", "c.csv", "--high-pass", 100, "--low-pass", 10, "--tr", 2
-    assert_allclose(apply("clean", NOISE, *words, "--scale", "centre"), expected, atol=1e-4)
+    assert_allclose(apply("clean", NOISE, *words, "--scale", "center"), expected, atol=1e-4)
     assert vol_json("clean", "in.nii", *words)["df"] == 37 - 4 - 2 - 2
 
 
@@ -92,7 +92,7 @@ def test_scales():
     assert not apply("clean", ramp, "--scale", "zscore").any()
 
 
-@pytest.mark.parametrize("words", [["clean"], ["slice-timing", "--order", "ascending", "--tr", 2]])
+@pytest.mark.parametrize("words", [["clean"], ["slice-timing", "--slice-order", "ascending", "--tr", 2]])
 def test_gaps_stay_and_do_not_spread(words):
     holed = NOISE.copy()
     holed[0, 0, 0] = holed[1, 1, 0, [0, 40, 41, 89]] = np.nan

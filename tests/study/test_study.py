@@ -119,7 +119,7 @@ def test_a_known_spot_lands_in_its_place_in_the_template():
 @needs_data
 @slow
 def test_the_localizer_agrees_with_spm_and_nilearn():
-    rows = vol_json("fmri", FMRI / "localizer", "-o", "out", "--fwhm", 8, "--slice-timing", "none",
+    rows = vol_json("fmri", FMRI / "localizer", "-o", "out", "--fwhm", 8, "--no-slice-timing",
                     "--contrast", "places = house + scene - face - body")
     stem = "out/sub-02/func/sub-02_task-objectcategories"
     z = read_nifti(f"{stem}_contrast-places_stat-z_statmap.nii.gz")

@@ -122,6 +122,6 @@ def dcm(model, *words, series="series.tsv", timing=("--inputs", "inputs.tsv", "-
         status=0):
     """Fits the text of a model file. Returns the messages."""
     Path("model.txt").write_bytes(model.encode())
-    return vol("dcm", series, "--model", "model.txt", *timing, *words, "-o", "posterior.tsv",
-               "--comparison", "comparison.tsv", "--predicted", "predicted.tsv",
+    return vol("dcm", series, "--models", "model.txt", *timing, *words, "-o", "posterior.tsv",
+               "--comparison", "comparison.tsv", "--fitted", "predicted.tsv",
                "--report", "report.json", status=status).stderr
