@@ -12,7 +12,7 @@ extern const VolPort vol_cloud_outputs[];
 
 #define VOL_NEIGHBOURS_PARAM(text)                                                                 \
   {                                                                                                \
-    .name = "neighbours", .alias = "neighbors", .type = VOL_PARAM_INT, .fallback = "16", .min = 3, \
+    .name = "neighbors", .type = VOL_PARAM_INT, .fallback = "16", .min = 3,                        \
     .max = VOL_MOST_NEIGHBOURS - 1, .slider_min = 3, .slider_max = 64, .help = (text)              \
   }
 

@@ -100,7 +100,7 @@ static bool run(VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
   const VolVertices *vertices = vol_call_get_vertices(call);
   vol_autofree void *normals = vol_cloud_find_normals(
-    vertices, (int)vol_call_get_int(call, "neighbours"), vol_call_get_choice(call, "facing"),
+    vertices, (int)vol_call_get_int(call, "neighbors"), vol_call_get_choice(call, "facing"),
     vol_call_get_list(call, "viewpoint", NULL), job, error);
   VolPoints *points =
     normals ? vol_points_select(vol_call_get_input(call, NULL), NULL, vertices->count, job, error)

@@ -50,7 +50,7 @@ static const VolParam params[] = {
 
 static const VolPort outputs[] = {
   {"output", VOL_KIND_MESH, .help = N_("The surface")},
-  {"save-grid", VOL_KIND_VOLUME, VOL_PORT_OPTIONAL,
+  {"grid", VOL_KIND_VOLUME, VOL_PORT_OPTIONAL,
    N_("The volume whose level 0 is the surface; it is positive inside")},
   {"report", VOL_KIND_RECORD, VOL_PORT_OPTIONAL, N_("The grid, and the size of the mesh")},
   {0},
@@ -228,13 +228,13 @@ static bool run(VolCall *call, GError **error) {
   if (!vol_cloud_require(vol_call_get_vertices(call), AREA_NEIGHBOURS + 1, error) ||
       !take_samples(call, &work, error) || !measure_gaps(&work, job, error) ||
       !choose_grid(call, &work, error) ||
-      !vol_call_set_output(call, "save-grid", make_field(call, &work, error)))
+      !vol_call_set_output(call, "grid", make_field(call, &work, error)))
     return false;
 
   vol_job_set_phase(job, EXTRACT, PHASES);
 
-  g_autoptr(VolMesh) closed = vol_apply("isosurface", vol_call_get_output(call, "save-grid"),
-                                        VOL_ARGS("level", "0"), job, error);
+  g_autoptr(VolMesh) closed =
+    vol_apply("isosurface", vol_call_get_output(call, "grid"), VOL_ARGS("level", "0"), job, error);
   double reach = vol_call_has(call, "trim") ? vol_call_get_real(call, "trim") : INFINITY;
 
   vol_job_set_phase(job, FINISH, PHASES);

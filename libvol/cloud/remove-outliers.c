@@ -31,7 +31,7 @@ static void measure_point(const VolNeighbourhood *around, void *data) {
 
 static bool measure(const VolCall *call, float *distances, GError **error) {
   VolJob *job = vol_call_get_job(call);
-  int wanted = (int)vol_call_get_int(call, "neighbours") + 1;
+  int wanted = (int)vol_call_get_int(call, "neighbors") + 1;
 
   vol_job_set_phase(job, 0, 2);
 

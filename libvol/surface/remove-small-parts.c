@@ -15,7 +15,7 @@ static const VolParam params[] = {
   {.name = "area",
    .flags = VOL_PARAM_POSITIVE,
    .help = N_("Remove parts with less area than this, in square world units")},
-  {.name = "keep",
+  {.name = "count",
    .type = VOL_PARAM_INT,
    .min = 1,
    .max = INFINITY,
@@ -66,13 +66,13 @@ static int64_t rank_parts(const VolTopology *topology, const VolVertices *vertic
 }
 
 static int64_t count_kept(const VolCall *call, const Part *parts, int64_t count) {
-  bool has_limit = vol_call_has(call, "area") || vol_call_has(call, "keep");
+  bool has_limit = vol_call_has(call, "area") || vol_call_has(call, "count");
   double least = vol_call_has(call, "area") ? vol_call_get_real(call, "area") : 0;
 
   if (!has_limit || vol_call_is_given(call, "fraction"))
     least = fmax(least, vol_call_get_real(call, "fraction") * parts[0].area);
-  if (vol_call_has(call, "keep"))
-    count = MIN(count, vol_call_get_int(call, "keep"));
+  if (vol_call_has(call, "count"))
+    count = MIN(count, vol_call_get_int(call, "count"));
   while (count > 0 && parts[count - 1].area < least)
     count--;
   return count;
@@ -128,7 +128,7 @@ const VolOp vol_op_remove_small_parts = {
   .description = N_("Parts are what `info` counts as components, and are ranked by area. The wall "
                     "of a cavity is a part of its own, so removing it fills the cavity."),
   .category = N_("Surface"),
-  .example = "vol isosurface rock.nii.gz --level 0.5 then remove-small-parts --keep 1 -o rock.ply",
+  .example = "vol isosurface rock.nii.gz --level 0.5 then remove-small-parts --count 1 -o rock.ply",
   .params = params,
   .inputs = vol_mesh_inputs,
   .outputs = vol_mesh_outputs,

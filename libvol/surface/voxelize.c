@@ -28,7 +28,7 @@ static const VolParam params[] = {
    .unit = VOL_WORLD_UNITS,
    .slider_max = 5,
    .help = N_("The voxel size, in place of --size")},
-  {.name = "margin",
+  {.name = "padding",
    .type = VOL_PARAM_INT,
    .unit = "voxels",
    .fallback = "2",
@@ -37,9 +37,8 @@ static const VolParam params[] = {
    .slider_min = 1,
    .slider_max = 32,
    .help = N_("The room around the mesh, which counts toward the size")},
-  {.name = "color",
+  {.name = "colors",
    .type = VOL_PARAM_BOOL,
-   .alias = "colour",
    .help = N_("Give each voxel of a solid or a surface the colour of the nearest point, as RGBA")},
   {.name = "max-distance",
    .flags = VOL_PARAM_POSITIVE,
@@ -64,10 +63,10 @@ static bool check(const VolCall *call, GError **error) {
   if (vol_call_has(call, "size") && !vol_call_get_per_axis(call, "size", size, error))
     return false;
   if (!vol_call_has(call, "spacing") &&
-      fmin(size[0], fmin(size[1], size[2])) <= 2 * (double)vol_call_get_int(call, "margin"))
-    return vol_fail(error, VOL_ERROR_USAGE, _("The size must be more than twice --margin"));
-  if (vol_call_get_bool(call, "color") && mode != VOL_AS_SOLID && mode != VOL_AS_SURFACE)
-    return vol_fail(error, VOL_ERROR_USAGE, _("--color is for --mode solid or surface"));
+      fmin(size[0], fmin(size[1], size[2])) <= 2 * (double)vol_call_get_int(call, "padding"))
+    return vol_fail(error, VOL_ERROR_USAGE, _("The size must be more than twice --padding"));
+  if (vol_call_get_bool(call, "colors") && mode != VOL_AS_SOLID && mode != VOL_AS_SURFACE)
+    return vol_fail(error, VOL_ERROR_USAGE, _("--colors is for --mode solid or surface"));
   return !vol_call_has(call, "max-distance") || mode == VOL_AS_DISTANCE ||
          vol_fail(error, VOL_ERROR_USAGE, _("--max-distance is for --mode distance"));
 }
@@ -90,7 +89,7 @@ static void find_bounds(VolMesh *mesh, double bounds[2][3]) {
 
 static double choose_spacing(const VolCall *call, const double low[3], const double high[3],
                              double size[3]) {
-  double margin = (double)vol_call_get_int(call, "margin");
+  double padding = (double)vol_call_get_int(call, "padding");
   double spacing = 0;
 
   if (vol_call_has(call, "spacing"))
@@ -98,7 +97,7 @@ static double choose_spacing(const VolCall *call, const double low[3], const dou
   if (vol_call_has(call, "size"))
     vol_call_get_per_axis(call, "size", size, NULL);
   for (int axis = 0; axis < 3; axis++)
-    spacing = fmax(spacing, (high[axis] - low[axis]) / (size[axis] - 2 * margin));
+    spacing = fmax(spacing, (high[axis] - low[axis]) / (size[axis] - 2 * padding));
   return spacing;
 }
 
@@ -121,7 +120,7 @@ static bool make_grid(const VolCall *call, VolMesh *mesh, VolHeader *grid, GErro
   grid->space = vol_mesh_get_vertices(mesh)->space;
   for (int axis = 0; axis < 3; axis++) {
     double span = fmax(ceil((high[axis] - low[axis]) / spacing - 1e-6), 1);
-    double length = given == 3 ? size[axis] : span + 2 * (double)vol_call_get_int(call, "margin");
+    double length = given == 3 ? size[axis] : span + 2 * (double)vol_call_get_int(call, "padding");
 
     if (!(length <= LONGEST_SIDE))
       return vol_fail(error, VOL_ERROR_USAGE,
@@ -173,7 +172,7 @@ static uint64_t estimate(const VolCall *call) {
 static bool run(VolCall *call, GError **error) {
   VolMesh *mesh = vol_call_get_input(call, NULL);
   VolVoxelising settings = {
-    vol_call_get_choice(call, "mode"), vol_call_get_bool(call, "color"),
+    vol_call_get_choice(call, "mode"), vol_call_get_bool(call, "colors"),
     vol_call_has(call, "max-distance") ? vol_call_get_real(call, "max-distance") : INFINITY};
   VolHeader grid;
 

@@ -34,7 +34,7 @@ def test_outliers_are_those_that_scipy_finds(kind):
     kept = distances <= distances.mean() + 1.5 * distances.std(ddof=1)
     assert 50 < (~kept).sum() < 1000
     np.testing.assert_allclose(
-        apply("remove-outliers", points, "--neighbours", 8, "--deviations", 1.5), points[kept])
+        apply("remove-outliers", points, "--neighbors", 8, "--deviations", 1.5), points[kept])
 
 
 def test_a_survey_loses_its_stray_point_and_keeps_its_records():

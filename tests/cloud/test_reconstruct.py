@@ -55,7 +55,7 @@ def test_the_grid_holds_signed_distances():
     rays = directions(10000)
     np.savetxt("in.xyz", np.hstack([10 * rays, rays]), "%.6f", header="SPACE=RAS")
     vol("reconstruct", "in.xyz", "--method", "distance", "--spacing", 0.5,
-        "--save-grid", "grid.nii")
+        "--grid", "grid.nii")
     grid = nibabel.load("grid.nii")
     places = nibabel.affines.apply_affine(grid.affine, np.moveaxis(np.indices(grid.shape), 0, -1))
     depth = 10 - np.linalg.norm(places, axis=-1)

@@ -65,8 +65,8 @@ def test_the_bunny_is_closed(name):
 
 
 @pytest.mark.parametrize("words, sizes", [
-    ([], [3, 20]), (["--fraction", 0], [1, 3, 20]), (["--keep", 1], [20]),
-    (["--keep", 3], [1, 3, 20]), (["--area", 24], [1, 3, 20]), (["--area", 25], [3, 20])])
+    ([], [3, 20]), (["--fraction", 0], [1, 3, 20]), (["--count", 1], [20]),
+    (["--count", 3], [1, 3, 20]), (["--area", 24], [1, 3, 20]), (["--area", 25], [3, 20])])
 def test_small_parts_go(words, sizes):
     cubes = join(*(cube().moved(size, 5 * size) for size in (3, 1, 20)))
     result = edit("remove-small-parts", cubes.parted(), *words)

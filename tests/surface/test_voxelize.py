@@ -121,7 +121,7 @@ def test_distances_agree_with_a_search_of_every_triangle(vertices, step):
 def test_a_dark_coloured_solid_is_drawn_solid():
     write_nifti("dark.nii", np.full(SHAPE, 10, np.uint8), affine=PLAIN)
     vol("color-mesh", write_obj("in.obj", cube()), "--volume", "dark.nii", "--window", "0,255",
-        "then", "voxelize", "--size", 16, "--color", "-o", "out.nrrd")
+        "then", "voxelize", "--size", 16, "--colors", "-o", "out.nrrd")
     assert render("out.nrrd", "--view", "volume", "--background", "white")[60, 60, :3].max() < 60
 
 
@@ -141,8 +141,8 @@ def test_colours_come_from_the_texture():
     Image.fromarray(np.uint8(np.dstack([ramps[1], ramps[0][::-1], 0 * ramps[0]]))).save("ramps.png")
     Path("in.obj").write_text("v 0 0 0\nv 8 0 0\nv 8 8 0\nv 0 8 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
                               "f 1/1 2/2 3/3 4/4\n")
-    assert "--texture" in refusal("voxelize", "in.obj", "--color")
-    vol("voxelize", "in.obj", "--texture", "ramps.png", "--mode", "surface", "--color",
+    assert "--texture" in refusal("voxelize", "in.obj", "--colors")
+    vol("voxelize", "in.obj", "--texture", "ramps.png", "--mode", "surface", "--colors",
         "--spacing", 1, "-o", "out.nii")
     voxels = read_nifti("out.nii")
     x, y = np.indices((8, 8)) * 32 + 16
@@ -153,7 +153,7 @@ def test_colours_come_from_the_texture():
 
 @pytest.mark.parametrize("words, shape, spacing", [(["--size", 24], (24, 14, 9), 0.4),
                                                    (["--size", "24,24,6"], (24, 24, 6), 1),
-                                                   (["--spacing", 2, "--margin", 1], (6, 4, 3), 2)])
+                                                   (["--spacing", 2, "--padding", 1], (6, 4, 3), 2)])
 def test_the_grid_is_of_cubes_around_the_mesh(words, shape, spacing):
     vol("voxelize", write_obj("in.obj", cube().moved([4, 2, 1], 7)), "--mesh-input-space", "ras",
         *words, "-o", "out.nii")
@@ -164,10 +164,10 @@ def test_the_grid_is_of_cubes_around_the_mesh(words, shape, spacing):
 
 
 @pytest.mark.parametrize("words, status, message", [
-    (["--size", 4], 2, "twice --margin"),
+    (["--size", 4], 2, "twice --padding"),
     (["--spacing", 1e-9], 2, "too small"),
     (["--size", 9, "--spacing", 1], 2, "not both"),
-    (["--mode", "distance", "--color"], 2, "solid or surface"),
+    (["--mode", "distance", "--colors"], 2, "solid or surface"),
     (["--mode", "labels"], 1, "needs a mesh with labels"),
 ])
 def test_refusals(words, status, message):
