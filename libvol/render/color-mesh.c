@@ -13,7 +13,7 @@
 
 static const char *const layer_settings[] = {
   "colormap",           "window",   "threshold", "negative-colormap", "negative-window",
-  "negative-threshold", "sampling", "lookup",    "opacity",
+  "negative-threshold", "interp", "lookup",    "opacity",
 };
 
 static const VolParam own_params[] = {

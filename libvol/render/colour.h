@@ -11,7 +11,7 @@ typedef struct {
   float alpha;
 } VolColour;
 
-#define VOL_COLORMAP_NAMES "grey|viridis|magma|hot|cool|thermal|diverging|seismic|red|green|blue"
+#define VOL_COLORMAP_NAMES "gray|viridis|magma|hot|cool|thermal|diverging|seismic|red|green|blue"
 
 typedef enum {
   VOL_COLORMAP_GREY,

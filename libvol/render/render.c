@@ -241,7 +241,7 @@ const VolOp vol_op_render = {
   .description =
     N_("Needs no display. The flags from --name on are settings of layers. Each takes a value for "
        "every layer in turn, with colons between, where an empty one changes nothing: --colormap "
-       "grey:hot --threshold :3.1. A lone value or a switch goes to the top layer that has the "
+       "gray:hot --threshold :3.1. A lone value or a switch goes to the top layer that has the "
        "setting; "
        "--preset, --transfer and --level go to the first volume."),
   .category = N_("Render"),

@@ -11,7 +11,7 @@ from shapes import Mesh, cube, edit, join, read_elements, sheet, sphere, write_o
 SHAPE = (20, 22, 24)
 AFFINE = centred(SHAPE, [[0, -0.2, 0.02], [0.2, 0, 0], [0, 0, 0.15]])
 X, Y, Z = places(SHAPE, AFFINE)
-GREY = ["--colormap", "grey", "--window", "-2,2"]
+GREY = ["--colormap", "gray", "--window", "-2,2"]
 BALL = sphere(200)
 
 
@@ -51,7 +51,7 @@ def test_labels_and_rgb_give_their_own_colours():
 
     rgb = np.ascontiguousarray(np.stack([Y < 0, 0 * Y, Y > 0], -1) * 255, np.uint8)
     rgb = rgb.view([(band, "u1") for band in "RGB"])[..., 0]
-    assert np.array_equal(colours(paint(rgb, "--sampling", "nearest")[0]), wanted)
+    assert np.array_equal(colours(paint(rgb, "--interp", "nearest")[0]), wanted)
 
 
 def make_stair():

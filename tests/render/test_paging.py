@@ -26,7 +26,7 @@ def speckle():
 @pytest.mark.parametrize("words", [
     ["--view", "ortho"],
     ["--view", "coronal", "--oblique", "30,10,40", "--zoom", 2],
-    ["--view", "axial", "--sampling", "nearest", "--cursor", "80,70,61.7"],
+    ["--view", "axial", "--interp", "nearest", "--cursor", "80,70,61.7"],
     ["--view", "volume", "--crop", "0.3,0.7,0.3,0.7,0.3,0.7", "--camera-zoom", 3],
 ], ids=["ortho", "oblique", "nearest", "volume"])
 def test_bricks_give_the_picture_of_the_whole(speckle, words):
@@ -67,7 +67,7 @@ def test_a_volume_past_the_texture_limit_is_shown_in_full_detail():
     stripes = np.zeros((32767, 4, 4), np.uint8)
     stripes[1::2] = 200
     picture, reduction = show(write_nifti("long.nii", stripes), "--view", "axial",
-                              "--zoom", 200, "--size", "800x20", "--sampling", "nearest",
+                              "--zoom", 200, "--size", "800x20", "--interp", "nearest",
                               "--window", "0,255")
     assert reduction == 1
     assert set(picture[10, :, 0]) == {0, 200}

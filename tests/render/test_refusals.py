@@ -17,7 +17,7 @@ def cube(in_own_folder):
     (["--size", "40000x10"], "32767"),
     (["--size", "30000x30000", "--frames", 100], "2^32"),
     (["--colormap", "virdis"], "viridis"),
-    (["--colormap", "grey:hot"], "2 values"),
+    (["--colormap", "gray:hot"], "2 values"),
     (["--window", "3,3"], "must differ"),
     (["--clip", "0,0,0,1"], "AZIMUTH,ELEVATION,DISTANCE"),
     (["--crop", "1,0,0,1,0,1"], "lower end"),

@@ -50,7 +50,7 @@ def test_each_pixel_shows_its_place_in_the_world(words, place, matrix):
     shape = (34, 38, 36)
     write_nifti("frame.nii", np.zeros(SHAPE, np.uint8), affine=CUBE)
     write_ramp("ramp.nii", shape, centred(shape, matrix))
-    picture = render("frame.nii", "ramp.nii", "--cursor", "1,2,3", "--colormap", "grey",
+    picture = render("frame.nii", "ramp.nii", "--cursor", "1,2,3", "--colormap", "gray",
                      "--window", "0,255", "--opacity", 1, *words)
     assert np.abs(picture[..., 0] - ramp(*place))[NEAR].max() <= 1.1
 
@@ -104,7 +104,7 @@ def test_letters_are_drawn_only_if_the_orientation_is_known():
 def test_thresholds_are_inclusive_for_every_type(dtype, top):
     write_row("row.nii", [0, top - 2, top - 1, top], dtype)
     colours = show_row(4, "row.nii", "--threshold", top - 1, "--window", f"{top - 2},{top}",
-                       "--background", "blue", "--sampling", "nearest")
+                       "--background", "blue", "--interp", "nearest")
     np.testing.assert_allclose(colours, [(0, 0, 255), (0, 0, 255), [127.5] * 3, [255] * 3], atol=1)
 
 
@@ -113,7 +113,7 @@ def test_negative_values_have_their_own_map_and_threshold():
     write_row("map.nii", [-8, -4, -1, 0, 2, 4, np.nan])
     colours = show_row(7, "under.nii", "map.nii", "--window", "0,1:0,8", "--colormap", "green:red",
                        "--negative-colormap", "blue", "--threshold", 3, "--negative-threshold", -2,
-                       "--opacity", 1, "--sampling", "nearest")
+                       "--opacity", 1, "--interp", "nearest")
     green = (0, 255, 0)
     np.testing.assert_allclose(
         colours, [(0, 0, 255), (0, 0, 128), green, green, green, (128, 0, 0), green], atol=1)
@@ -150,7 +150,7 @@ def test_outlines_follow_the_edges_between_labels():
 def test_colour_volumes_and_frames():
     rgb = np.zeros((2, 2, 1), [(channel, "u1") for channel in "RGB"])
     rgb[0], rgb[1] = (200, 30, 0), (5, 6, 250)
-    assert show_row(2, write_nifti("rgb.nii", rgb), "--sampling", "nearest") == [
+    assert show_row(2, write_nifti("rgb.nii", rgb), "--interp", "nearest") == [
         (200, 30, 0), (5, 6, 250)]
 
     write_nifti("run.nii", np.ones((2, 2, 1, 1), np.float32) * np.float32([10, 20, 30]))
@@ -182,7 +182,7 @@ def test_a_section_runs_along_its_line_with_time_downward(name):
     """A sample of these is its inline + crossline / 100 + its number / 100000."""
     def inline(window):
         picture = render(DATA / "segy" / name, "--view", "sagittal", "--window", window,
-                         "--sampling", "nearest", "--background", "red", "--exaggeration", 0.01)
+                         "--interp", "nearest", "--background", "red", "--exaggeration", 0.01)
         return np.where(picture[..., 0] == picture[..., 1], picture[..., 0], np.nan)
 
     across = inline("3.195,3.245")[60]

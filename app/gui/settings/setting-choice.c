@@ -6,7 +6,7 @@
 enum { SWATCH_WIDTH = 36, SWATCH_HEIGHT = 14 };
 
 static const char *const titles[][2] = {
-  {"grey", N_("Grey")},
+  {"gray", N_("Grey")},
   {"viridis", N_("Viridis")},
   {"magma", N_("Magma")},
   {"hot", N_("Hot")},

@@ -54,7 +54,7 @@ static const VolscopeSettingSpec settings[] = {
   {"negative-window", .applies = has_negative_map},
   {"negative-threshold", .span = VOLSCOPE_SPAN_NEGATIVES, .applies = has_negative_map},
   {"opacity"},
-  {"sampling", .applies = has_values},
+  {"interp", .applies = has_values},
   {"outline"},
   {"compare", .applies = has_values},
   {"line-width", .applies = has_lines},
