@@ -3,6 +3,7 @@ sources += files(
   'dripstones.c',
   'erosion.c',
   'field.c',
+  'flat.c',
   'heaps.c',
   'landscape.c',
   'materials.c',

@@ -14,8 +14,8 @@ static const VolPort outputs[] = {
 
 static VolTable *list_edges(const VolNetwork *network) {
   VolTable *table = vol_table_new(network->links->len);
-  int64_t *from = vol_table_add_ints(table, "from");
-  int64_t *to = vol_table_add_ints(table, "to");
+  int64_t *from = vol_table_add_ints(table, "source");
+  int64_t *to = vol_table_add_ints(table, "target");
   double *length = vol_table_add_reals(table, "length");
   double *radius = vol_table_add_reals(table, "radius");
 

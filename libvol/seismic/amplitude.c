@@ -79,7 +79,7 @@ const VolOp vol_op_rms_amplitude = {
   .description = N_("The window is centred on each sample. It shrinks at the ends of a trace, and "
                     "skips NaN."),
   .category = N_("Seismic"),
-  .example = "vol rms-amplitude cube.sgy --window 40 -o rms.sgy",
+  .example = "vol rms-amplitude cube.sgy --window-length 40 -o rms.sgy",
   .flags = VOL_OP_MASK_CLEARS,
   .params = (const VolParam[]){VOL_SEISMIC_WINDOW("40"), {0}},
   .prepare = prepare_rms,
@@ -93,7 +93,7 @@ const VolOp vol_op_agc = {
                     "deep events show as well as strong shallow ones. True amplitudes are lost. A "
                     "silent window stays zero."),
   .category = N_("Seismic"),
-  .example = "vol agc cube.sgy --window 100 -o balanced.sgy",
+  .example = "vol agc cube.sgy --window-length 100 -o balanced.sgy",
   .alias = "gain",
   .flags = VOL_OP_MASK_KEEPS,
   .params = (const VolParam[]){VOL_SEISMIC_WINDOW("500"), {0}},

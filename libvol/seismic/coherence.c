@@ -100,7 +100,7 @@ const VolOp vol_op_coherence = {
        "Traces are compared level, with no search for dip. Missing traces are left "
        "out, and a silent window gives 0."),
   .category = N_("Seismic"),
-  .example = "vol coherence cube.sgy --window 32 -o coherence.sgy",
+  .example = "vol coherence cube.sgy --window-length 32 -o coherence.sgy",
   .citation = "Marfurt, Kirlin, Farmer and Bahorich (1998). 3-D seismic attributes using a "
               "semblance-based coherency algorithm. Geophysics 63:1150",
   .alias = "semblance",

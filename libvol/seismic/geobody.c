@@ -7,13 +7,12 @@
 #include <vol/table.h>
 
 static const VolParam params[] = {
-  {.name = "seed",
+  {.name = "world",
    .type = VOL_PARAM_REALS,
    .flags = VOL_PARAM_POINT,
    .unit = VOL_WORLD_UNITS,
    .min_length = 3,
    .max_length = 3,
-   .alias = "world",
    .help = N_("The seed as easting, northing and time; by default the strongest sample")},
   {.name = "lines",
    .type = VOL_PARAM_REALS,
@@ -67,8 +66,8 @@ typedef struct {
 static bool check(const VolCall *call, GError **error) {
   bool has_bound = vol_call_has(call, "min") || vol_call_has(call, "max");
 
-  if (vol_call_has(call, "seed") + vol_call_has(call, "lines") + vol_call_has(call, "index") > 1)
-    return vol_fail(error, VOL_ERROR_USAGE, _("Give only one of --seed, --lines and --index"));
+  if (vol_call_has(call, "world") + vol_call_has(call, "lines") + vol_call_has(call, "index") > 1)
+    return vol_fail(error, VOL_ERROR_USAGE, _("Give only one of --world, --lines and --index"));
   if (has_bound && vol_call_is_given(call, "fraction"))
     return vol_fail(error, VOL_ERROR_USAGE, _("Give either --min and --max, or --fraction"));
   return true;
@@ -108,7 +107,7 @@ static bool find_strongest(const VolCall *call, int64_t seed[4], GError **error)
 }
 
 static bool find_seed(const VolCall *call, int64_t seed[4], GError **error) {
-  const char *name = vol_call_has(call, "seed")    ? "seed"
+  const char *name = vol_call_has(call, "world")   ? "world"
                      : vol_call_has(call, "lines") ? "lines"
                                                    : "index";
   const double *given = vol_call_get_list(call, name, NULL);
@@ -117,7 +116,7 @@ static bool find_seed(const VolCall *call, int64_t seed[4], GError **error) {
   if (!given)
     return find_strongest(call, seed, error);
   if (vol_call_has(call, "lines") && (grid.line_step[0] == 0 || grid.line_step[1] == 0))
-    return vol_fail(error, VOL_ERROR_FAILED, _("The volume has no line numbers: give --seed"));
+    return vol_fail(error, VOL_ERROR_FAILED, _("The volume has no line numbers: give --world"));
 
   if (vol_call_has(call, "index"))
     grid.affine = vol_affine_identity();

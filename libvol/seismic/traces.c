@@ -20,7 +20,7 @@ bool vol_traces_get_radius(const VolCall *call, int64_t *radius, GError **error)
     return false;
 
   /* The margin keeps a window of a whole number of samples from losing two to rounding. */
-  double samples = vol_call_get_real(call, "window") / 2 / spacing + 1e-6;
+  double samples = vol_call_get_real(call, "window-length") / 2 / spacing + 1e-6;
 
   *radius = (int64_t)MIN(samples, (double)header->shape[2]);
   if (*radius == 0)

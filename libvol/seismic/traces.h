@@ -8,8 +8,9 @@
 
 #define VOL_SEISMIC_WINDOW(length)                                                                 \
   {                                                                                                \
-    .name = "window", .type = VOL_PARAM_REAL, .flags = VOL_PARAM_POSITIVE, .fallback = (length),   \
-    .unit = "ms", .slider_max = 1000, .help = N_("Length of the window; a depth in a depth cube")  \
+    .name = "window-length", .type = VOL_PARAM_REAL, .flags = VOL_PARAM_POSITIVE,                  \
+    .fallback = (length), .unit = "ms", .slider_max = 1000,                                        \
+    .help = N_("Length of the window; a depth in a depth cube")                                    \
   }
 
 typedef struct VolTraceFilter VolTraceFilter;
@@ -31,7 +32,7 @@ struct VolTraceFilter {
 /* The distance between samples. Fails if time or depth runs along another axis of a survey. */
 bool vol_traces_get_spacing(const VolHeader *header, double *spacing, GError **error);
 
-/* How many samples lie on each side of the centre within --window: no more than a trace has. */
+/* The samples on each side of the centre within --window-length: no more than a trace has. */
 bool vol_traces_get_radius(const VolCall *call, int64_t *radius, GError **error);
 
 /* For `prepare`: makes the call's state, with its length and interval, for the caller to finish. */

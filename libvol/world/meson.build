@@ -1,31 +1,21 @@
 sources += files(
   'box.c',
-  'brush.c',
   'changes.c',
-  'database.c',
   'edit.c',
-  'extract.c',
-  'file.c',
-  'flat.c',
-  'generate.c',
-  'import.c',
   'light.c',
   'pack.c',
   'palette.c',
-  'pick.c',
-  'rays.c',
-  'save.c',
   'settings.c',
   'sky.c',
   'snapshot.c',
   'source.c',
-  'sweep.c',
   'visit.c',
-  'vox-parse.c',
-  'vox-read.c',
-  'vox-write.c',
-  'walker.c',
+  'volzones.c',
   'world.c',
-  'zones.c',
 )
 dependencies += [dependency('libcjson'), dependency('libdeflate'), dependency('sqlite3')]
+
+subdir('ops')
+subdir('physics')
+subdir('volworld')
+subdir('vox')

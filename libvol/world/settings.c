@@ -35,7 +35,7 @@ static GVariant *describe_material(const VolBlockMaterial *material) {
   const uint8_t *rgba = material->colour;
 
   vol_record_set_text(record, "name", material->name);
-  vol_record_set_ints(record, "colour", (int64_t[]){rgba[0], rgba[1], rgba[2], rgba[3]}, 4);
+  vol_record_set_ints(record, "color", (int64_t[]){rgba[0], rgba[1], rgba[2], rgba[3]}, 4);
   vol_record_set_int(record, "emission", material->emission);
   vol_record_set_int(record, "reflectance", material->reflectance);
   return vol_record_dup_fields(record);
@@ -223,7 +223,7 @@ static void parse_palette(Reading *reading, const cJSON *json, VolBlockMaterial 
     VolBlockMaterial *material = palette++;
     int64_t rgba[4];
 
-    get_ints(reading, item, "colour", rgba, 4, 0, UINT8_MAX);
+    get_ints(reading, item, "color", rgba, 4, 0, UINT8_MAX);
     *material = (VolBlockMaterial){
       .colour = {rgba[0], rgba[1], rgba[2], rgba[3]},
       .emission = get_byte(reading, item, "emission", VOL_FULL_LIGHT),

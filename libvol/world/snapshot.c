@@ -1,7 +1,6 @@
 #include "core/base.h"
 #include "model/volume.h"
 #include "world/state.h"
-#include "world/units.h"
 
 typedef struct {
   VolWorld *world;
@@ -127,19 +126,4 @@ bool vol_snapshot_find_changes(const VolVolume *one, const VolVolume *other, int
     high[axis] = CLAMP(changed.high[axis] - a->box.low[axis], 0, vol_blocks_side(&a->box, axis));
   }
   return regions != NULL;
-}
-
-VolWorld *vol_call_dup_world(const VolCall *call, GError **error) {
-  return vol_world_from_volume(vol_call_get_input(call, NULL), vol_call_get_job(call), error);
-}
-
-void vol_world_to_blocks(const VolWorld *world, const double point[3], double position[3]) {
-  VolAffine inverse;
-
-  vol_affine_invert(&world->settings.placement, &inverse);
-  vol_affine_apply(&inverse, point, position);
-}
-
-double vol_world_get_block_size(const VolWorld *world) {
-  return vol_affine_spacing(&world->settings.placement, 0);
 }

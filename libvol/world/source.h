@@ -2,8 +2,8 @@
  * which does not change once a region has been read. */
 #pragma once
 
-#include "world/file.h"
 #include "world/settings.h"
+#include "world/volworld/file.h"
 
 #include <vol/generator.h>
 

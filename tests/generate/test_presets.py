@@ -109,7 +109,7 @@ def test_every_edge_of_the_graph_is_open_at_any_angle(seed, settings):
     blocks = extract(words)
     nodes, edges = navigation(words)
     places = np.c_[nodes["x"], nodes["y"], nodes["z"]]
-    starts, ways = places[edges["from"]], places[edges["to"]] - places[edges["from"]]
+    starts, ways = places[edges["source"]], places[edges["target"]] - places[edges["source"]]
 
     line = np.floor(starts + np.linspace(0, 1, 400)[:, None, None] * ways).astype(int)
     assert line.min() >= 0 and (blocks[tuple(line.T)] == AIR).all()
@@ -119,7 +119,7 @@ def test_every_edge_of_the_graph_is_open_at_any_angle(seed, settings):
     assert (abs(ways[:, 2]) <= 0.45001 * np.hypot(ways[:, 0], ways[:, 1])).all()
     np.testing.assert_allclose(np.linalg.norm(ways, axis=1), edges["length"])
 
-    graph = networkx.Graph(list(zip(edges["from"], edges["to"])))
+    graph = networkx.Graph(list(zip(edges["source"], edges["target"])))
     assert len(graph) == len(nodes) and networkx.is_connected(graph)
     assert networkx.cycle_basis(graph) and (nodes["kind"] == "room").sum() > 3
 

@@ -65,11 +65,11 @@ def test_faces_are_merged():
 
 @pytest.mark.parametrize("options, tolerance", [
     ([], 0.05), (["--lod", 1], 0.25), (["--lod", 3], 1.5),
-    (["--detail", 6, "--viewer", "0,0,0"], 1.5)])
+    (["--lod-distance", 6, "--eye", "0,0,0"], 1.5)])
 def test_a_smooth_ball_is_round(options, tolerance):
     vol(*describe("clouds", (80, 80, 80), radius=4), "then", "world-edit", "--brush", "dig",
         "--shape", "cube", "--points", "40,40,40", "--radius", 50, "then", "world-edit", "--brush",
-        "add", "--points", "40,40,40", "--radius", 30, "then", "world-mesh", "--style", "smooth",
+        "add", "--points", "40,40,40", "--radius", 30, "then", "world-mesh", "--look", "smooth",
         "--corner", "0,0,0", "--size", "80,80,80", *options, "-o", "ball.obj")
     positions, triangles, _ = read_obj("ball.obj")
     assert_closed(triangles)
@@ -77,22 +77,22 @@ def test_a_smooth_ball_is_round(options, tolerance):
     assert signed_volume(positions, triangles) == pytest.approx(36000 * np.pi, rel=tolerance / 10)
 
 
-@pytest.mark.parametrize("style", ["blocks", "smooth"])
+@pytest.mark.parametrize("style", ["cubes", "smooth"])
 def test_levels_of_detail_save_triangles_and_leave_no_cracks(style):
     def measure(*options):
         return vol_json(*describe("terrain", (64, 64, 96), scale=60, sea_level=0.5), "then",
-                        "world-mesh", "--style", style, "--corner", "-75,-70,0",
+                        "world-mesh", "--look", style, "--corner", "-75,-70,0",
                         "--size", "200,170,96", *options, "then", "info")
 
-    fine, mixed = measure(), measure("--detail", 12, "--viewer", "0,0,60")
+    fine, mixed = measure(), measure("--lod-distance", 12, "--eye", "0,0,60")
     assert fine["boundary_edges"] == mixed["boundary_edges"] == 0
     assert mixed["triangles"] < fine["triangles"] / 2
     assert mixed["volume"] == pytest.approx(fine["volume"], rel=0.05)
 
 
-@pytest.mark.parametrize("style", ["blocks", "smooth"])
+@pytest.mark.parametrize("style", ["cubes", "smooth"])
 def test_a_thin_sea_bed_survives_the_coarsest_level(style):
-    info = vol_json(*describe("island", (128, 128, 64)), "then", "world-mesh", "--style", style,
+    info = vol_json(*describe("island", (128, 128, 64)), "then", "world-mesh", "--look", style,
                     "--lod", 3, "then", "info")
     assert info["components"] == 1 and info["boundary_edges"] == 0
     assert (np.ptp(info["bounds"], axis=0)[:2] > 120).all()
@@ -109,13 +109,13 @@ def test_glb_has_the_palettes_materials():
     assert vol_json("info", "caves.glb")["boundary_edges"] == 0
 
 
-@pytest.mark.parametrize("style", ["blocks", "smooth"])
+@pytest.mark.parametrize("style", ["cubes", "smooth"])
 def test_a_scan_keeps_its_place_even_mirrored(style):
     affine = np.diag([-2.0, 2, 2, 1])
     affine[:3, 3] = 100, -20, 5
     write_nifti("ball.nii", ball(15, 40).astype(np.float32), affine=affine)
     info = vol_json("world-import", "ball.nii", "--level", 0, "then", "world-mesh",
-                    "--style", style, "then", "info")
+                    "--look", style, "then", "info")
     assert info["volume"] == pytest.approx(36000 * np.pi, rel=0.02)
     np.testing.assert_allclose(np.mean(info["bounds"], axis=0), [61, 19, 44], atol=0.01)
 
@@ -123,5 +123,5 @@ def test_a_scan_keeps_its_place_even_mirrored(style):
 def test_refusals():
     words = [*describe("terrain", (8, 8, 8)), "then", "world-mesh"]
     assert "Nothing is solid" in refusal(*words, "--corner", "0,0,100")
-    assert "--detail" in refusal(*words, "--viewer", "0,0,0", status=2)
+    assert "--lod-distance" in refusal(*words, "--eye", "0,0,0", status=2)
     assert "smaller box" in refusal(*words, "--size", "1000000,1000000,64", status=2)

@@ -74,9 +74,9 @@ def test_rms_and_gain(window, samples):
     with np.errstate(invalid="ignore"):
         rms = np.sqrt(box_sum(np.nan_to_num(cube).astype(float) ** 2, (1, 1, samples)) /
                       box_sum(known, (1, 1, samples)))
-    np.testing.assert_allclose(attribute("rms-amplitude", cube, "--window", window),
+    np.testing.assert_allclose(attribute("rms-amplitude", cube, "--window-length", window),
                                np.where(known, rms, np.nan), rtol=1e-6)
-    np.testing.assert_allclose(attribute("agc", cube, "--window", window), cube / rms, rtol=1e-6)
+    np.testing.assert_allclose(attribute("agc", cube, "--window-length", window), cube / rms, rtol=1e-6)
 
 
 @pytest.mark.parametrize("stepout", [1, 2])
@@ -87,7 +87,7 @@ def test_semblance(stepout):
     stacked = box_sum(values, across) ** 2
     total = box_sum(values ** 2, across) * box_sum(~np.isnan(cube), across)
     expected = box_sum(stacked, (1, 1, 5)) / box_sum(total, (1, 1, 5)) + 0 * cube
-    np.testing.assert_allclose(attribute("coherence", cube, "--window", 16, "--stepout", stepout),
+    np.testing.assert_allclose(attribute("coherence", cube, "--window-length", 16, "--stepout", stepout),
                                expected, rtol=1e-6)
 
 
@@ -126,7 +126,7 @@ def test_a_geobody_from_the_strongest_sample(two_bodies):
 
 
 @pytest.mark.parametrize("seed", [["--index", "6,1,12"], ["--lines", "7,2,48"],
-                                  ["--seed", "150,12.5,48"]])
+                                  ["--world", "150,12.5,48"]])
 def test_a_geobody_from_a_seed(two_bodies, seed):
     assert vol_json("geobody", two_bodies, *seed, "--min", 1, "-o", "body.h5")["voxels"] == 8
 

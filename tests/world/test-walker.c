@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "world/walker.h"
+#include "world/physics/walker.h"
 
 #include <vol/generator.h>
 

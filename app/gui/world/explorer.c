@@ -4,8 +4,8 @@
 #include "op/call.h"
 #include "render/settings.h"
 #include "render/vantage.h"
+#include "world/physics/walker.h"
 #include "world/snapshot.h"
-#include "world/walker.h"
 
 #include <gdk/gdk.h>
 #include <vol/generator.h>

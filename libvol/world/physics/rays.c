@@ -1,5 +1,5 @@
 /* Amanatides J, Woo A (1987). A fast voxel traversal algorithm for ray tracing. Eurographics. */
-#include "world/rays.h"
+#include "world/physics/rays.h"
 
 #include "core/base.h"
 #include "world/state.h"

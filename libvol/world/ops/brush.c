@@ -1,8 +1,8 @@
 /* Brushes, and the operation that draws with them. */
 #include "core/base.h"
 #include "op/call.h"
+#include "world/ops/units.h"
 #include "world/state.h"
-#include "world/units.h"
 
 enum {
   LARGEST_RADIUS = 256,

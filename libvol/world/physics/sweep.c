@@ -1,7 +1,7 @@
 /* Moving boxes. Each solid block near the way is tested exactly, as three pairs of planes. */
 #include "core/base.h"
 #include "world/box.h"
-#include "world/rays.h"
+#include "world/physics/rays.h"
 
 enum { LARGEST_BODY = 256, STRIDE = 8 };
 

@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "model/data.h"
 #include "world/state.h"
-#include "world/vox.h"
+#include "world/vox/vox.h"
 
 enum { MOST_REGIONS = 1 << 21 };
 

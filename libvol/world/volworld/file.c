@@ -1,12 +1,12 @@
 /* Each save counts up the file's revision, and marks its rows with it. A reader that meets a row
  * from after its opening takes the copy that it set aside, or else knows of another writer. */
-#include "world/file.h"
+#include "world/volworld/file.h"
 
 #include "core/base.h"
 #include "core/file.h"
 #include "io/output.h"
 #include "world/box.h"
-#include "world/database.h"
+#include "world/volworld/database.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 #include "core/base.h"
-#include "world/units.h"
+#include "world/ops/units.h"
 
 #include <vol/table.h>
 

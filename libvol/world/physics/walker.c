@@ -1,4 +1,4 @@
-#include "world/walker.h"
+#include "world/physics/walker.h"
 
 #include "core/base.h"
 

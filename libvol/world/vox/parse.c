@@ -1,5 +1,5 @@
 #include "core/base.h"
-#include "world/vox.h"
+#include "world/vox/vox.h"
 
 enum { DEEPEST_GRAPH = 256, MOST_VISITS = 1 << 20 };
 

@@ -1,7 +1,7 @@
 #include "core/base.h"
 #include "model/volume.h"
 #include "world/box.h"
-#include "world/units.h"
+#include "world/ops/units.h"
 
 static const VolParam params[] = {
   {.name = "channel",
@@ -14,20 +14,6 @@ static const VolParam params[] = {
 };
 
 static const VolPort inputs[] = {VOL_WORLD_PORT, {0}};
-
-VolBlockBox vol_call_get_world_box(const VolCall *call, const VolWorld *world) {
-  const double *corner = vol_call_get_list(call, "corner", NULL);
-  const double *size = vol_call_get_list(call, "size", NULL);
-  VolBlockBox extent = vol_world_get_extent(world);
-  VolBlockBox box;
-
-  for (int axis = 0; axis < 3; axis++) {
-    box.low[axis] = corner ? (int64_t)corner[axis] : extent.low[axis];
-    box.high[axis] =
-      box.low[axis] + (size ? (int64_t)size[axis] : MAX(vol_blocks_side(&extent, axis), 1));
-  }
-  return box;
-}
 
 static bool run(VolCall *call, GError **error) {
   g_autoptr(VolWorld) world = vol_call_dup_world(call, error);

@@ -6,7 +6,7 @@
 #include "model/header.h"
 #include "model/tile.h"
 #include "world/state.h"
-#include "world/vox.h"
+#include "world/vox/vox.h"
 
 enum { VERSION = 150, CHUNK_HEADER = 12, MAIN_START = 8, MOST_MODELS = 4096 };
 

@@ -1,4 +1,4 @@
-#include "world/database.h"
+#include "world/volworld/database.h"
 
 #include "core/base.h"
 

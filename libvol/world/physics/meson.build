@@ -1,0 +1,5 @@
+sources += files(
+  'rays.c',
+  'sweep.c',
+  'walker.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'database.c',
+  'file.c',
+  'save.c',
+)

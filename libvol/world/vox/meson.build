@@ -1,0 +1,5 @@
+sources += files(
+  'parse.c',
+  'read.c',
+  'write.c',
+)
