@@ -17,6 +17,7 @@ test_sources = files(
   'support/check.c',
   'support/volumes.c',
   'surface/test-bvh.c',
+  'world/test-round-trips.c',
   'world/test-world.c',
   'world/test-walker.c',
 )

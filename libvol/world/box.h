@@ -5,6 +5,10 @@
 
 enum { VOL_REGION_BLOCKS = VOL_REGION_SIZE * VOL_REGION_SIZE * VOL_REGION_SIZE };
 
+/* In a world as it is made, and in a volume of one. A file stores no air, so its length sets no
+ * bound on these. */
+#define VOL_MOST_BLOCKS (INT64_C(1) << 38)
+
 static inline int64_t vol_blocks_side(const VolBlockBox *box, int axis) {
   return MAX(box->high[axis] - box->low[axis], 0);
 }

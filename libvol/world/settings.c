@@ -186,7 +186,18 @@ static void parse_geometry(Reading *reading, const cJSON *json, VolWorldSettings
 
   settings->home = get_box(reading, json, "home_low", "home_high");
   settings->extent = get_box(reading, json, "low", "high");
+  expect(reading, vol_blocks_count(&settings->home) <= VOL_MOST_BLOCKS, "home_high");
+
+  /* A generator is told a size, which counts from the origin. */
+  for (int axis = 0; axis < 3 && settings->is_endless; axis++) {
+    expect(reading, settings->home.low[axis] == 0, "home_low");
+    expect(reading, settings->home.high[axis] > 0, "home_high");
+  }
+
   get_reals(reading, json, "spawn", settings->spawn, 3);
+  for (int axis = 0; axis < 3; axis++)
+    settings->spawn[axis] = CLAMP(settings->spawn[axis], -VOL_WORLD_REACH, VOL_WORLD_REACH);
+
   get_reals(reading, json, "placement", (double *)&settings->placement, 12);
   expect(reading, vol_affine_invert(&settings->placement, &(VolAffine){0}), "placement");
 

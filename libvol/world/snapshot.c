@@ -67,7 +67,7 @@ static VolBlockBox choose_box(const VolWorldSettings *settings) {
   const VolBlockBox *choices[] = {&settings->extent, &settings->home};
 
   for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
-    if (!vol_blocks_are_none(choices[i]) && vol_blocks_count(choices[i]) <= VOL_MAX_VOXELS &&
+    if (!vol_blocks_are_none(choices[i]) && vol_blocks_count(choices[i]) <= VOL_MOST_BLOCKS &&
         MAX(vol_blocks_side(choices[i], 0), vol_blocks_side(choices[i], 1)) <= VOL_MAX_LENGTH)
       return *choices[i];
   return (VolBlockBox){.high = {1, 1, 1}};

@@ -85,6 +85,9 @@ bool vol_source_start(VolWorldSource *source, const VolWorldSettings *settings, 
 
   const VolGenerator *generator = vol_generator_find(settings->generator, error);
 
+  if (generator && settings->is_endless && !(generator->flags & VOL_GENERATOR_ENDLESS))
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("The world's setting '%s' is missing or out of range"), "endless");
   return generator && prepare(source, generator, settings->options, job, error);
 }
 

@@ -37,6 +37,9 @@ struct VolWorld {
   VolBlockBox view; /* the regions of the last visit */
 };
 
+/* Fails unless a world can be made with this box. */
+bool vol_world_check_size(const VolBlockBox *home, GError **error);
+
 /* A box outside which all is air. */
 VolBlockBox vol_world_get_land(const VolWorld *world);
 

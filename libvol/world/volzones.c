@@ -12,13 +12,15 @@
 #include "world/state.h"
 
 #include <png.h>
+#include <sys/stat.h>
 
 enum {
   VERSION = 1,
   LAYERS_ACROSS = 16,
   MOST_ZONES = 512,
   MOST_LAYERS = 8192,
-  LONGEST_INDEX = 1 << 24
+  LONGEST_INDEX = 1 << 24,
+  MOST_PIXELS_PER_BYTE = 8 * 1032, /* of one bit each, at the best that deflate can do */
 };
 
 typedef uint8_t Pixel[4];
@@ -194,12 +196,17 @@ static bool write_zone(int64_t index, int worker, void *data, GError **error) {
          encode(&image, pixels, album->pictures->pdata[index], album->job, error);
 }
 
-static bool decode(const Album *album, const VolBlockBox *zone, png_image *image, GError **error) {
+static bool decode(const Album *album, const VolBlockBox *zone, FILE *file, png_image *image,
+                   GError **error) {
   png_image wanted = describe_picture(zone);
+  struct stat status;
 
   if (image->width != wanted.width || image->height != wanted.height)
     return vol_fail(error, VOL_ERROR_FORMAT, _("The picture is %u×%u, and its zone needs %u×%u"),
                     image->width, image->height, wanted.width, wanted.height);
+  if (fstat(fileno(file), &status) == 0 &&
+      status.st_size < (int64_t)wanted.width * wanted.height / MOST_PIXELS_PER_BYTE)
+    return vol_fail(error, VOL_ERROR_FORMAT, _("The file is truncated or corrupt%s%s"), "", "");
 
   vol_autofree Pixel *pixels = make_pixels(image, album->job, error);
 
@@ -220,7 +227,7 @@ static bool read_zone(int64_t index, int worker, void *data, GError **error) {
   bool ok = file &&
             (png_image_begin_read_from_stdio(&image, file) ||
              vol_fail(error, VOL_ERROR_FORMAT, "%s", image.message)) &&
-            decode(album, &g_array_index(album->zones, VolBlockBox, index), &image, error);
+            decode(album, &g_array_index(album->zones, VolBlockBox, index), file, &image, error);
 
   png_image_free(&image);
   if (!ok)

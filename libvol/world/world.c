@@ -47,10 +47,10 @@ void vol_world_free(VolWorld *world) {
   g_free(world);
 }
 
-static bool check_size(const VolBlockBox *home, GError **error) {
+bool vol_world_check_size(const VolBlockBox *home, GError **error) {
   if (vol_blocks_are_none(home))
     return vol_fail(error, VOL_ERROR_USAGE, _("A world is at least one block along each axis"));
-  if (vol_blocks_count(home) > INT64_C(1) << 38)
+  if (vol_blocks_count(home) > VOL_MOST_BLOCKS)
     return vol_fail(error, VOL_ERROR_USAGE, _("A world is made with at most 2^38 blocks"));
   return vol_blocks_check(home, error);
 }
@@ -67,7 +67,7 @@ VolWorld *vol_world_generate(const char *generator, uint64_t seed, const int64_t
   settings->options = g_strdupv((char **)options);
   settings->is_endless = found && (found->flags & VOL_GENERATOR_ENDLESS);
   settings->extent = settings->home = (VolBlockBox){.high = {size[0], size[1], size[2]}};
-  if (!found || !check_size(&settings->home, error) ||
+  if (!found || !vol_world_check_size(&settings->home, error) ||
       !vol_source_start(world->source, settings, job, error))
     return NULL;
 

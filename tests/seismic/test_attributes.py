@@ -76,7 +76,8 @@ def test_rms_and_gain(window, samples):
                       box_sum(known, (1, 1, samples)))
     np.testing.assert_allclose(attribute("rms-amplitude", cube, "--window-length", window),
                                np.where(known, rms, np.nan), rtol=1e-6)
-    np.testing.assert_allclose(attribute("agc", cube, "--window-length", window), cube / rms, rtol=1e-6)
+    np.testing.assert_allclose(attribute("agc", cube, "--window-length", window), cube / rms,
+                               rtol=1e-6)
 
 
 @pytest.mark.parametrize("stepout", [1, 2])
@@ -87,8 +88,9 @@ def test_semblance(stepout):
     stacked = box_sum(values, across) ** 2
     total = box_sum(values ** 2, across) * box_sum(~np.isnan(cube), across)
     expected = box_sum(stacked, (1, 1, 5)) / box_sum(total, (1, 1, 5)) + 0 * cube
-    np.testing.assert_allclose(attribute("coherence", cube, "--window-length", 16, "--stepout", stepout),
-                               expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        attribute("coherence", cube, "--window-length", 16, "--stepout", stepout),
+        expected, rtol=1e-6)
 
 
 def test_semblance_finds_a_fault():

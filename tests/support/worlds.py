@@ -1,5 +1,7 @@
 """Small worlds, and their blocks as arrays."""
-from harness import read_nifti, vol
+import resource
+
+from harness import SANITIZED, read_nifti, refusal, vol
 
 
 def meadow(size):
@@ -11,3 +13,12 @@ def channel(path, name, *words):
     """Indexed [x, y, z] from the world's corner."""
     vol("world-extract", path, "--channel", name, *words, "-o", "channel.nii")
     return read_nifti("channel.nii")
+
+
+def cheap_refusal(*words):
+    """The message of a command that must fail within 1 GB and a second of the processor."""
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+        resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+
+    return refusal(*words, "--threads", 2, preexec_fn=None if SANITIZED else cap)

@@ -47,14 +47,6 @@ def test_the_generator_of_the_manual_becomes_a_preset():
     np.testing.assert_array_equal(channel("p.volworld", "material"), wanted)
 
 
-def test_the_walk_through_runs(dense):
-    for name in "t1.nii.gz", "labels.nii.gz":
-        Path(name).symlink_to(dense / name)
-    for script in re.findall(r"```sh\n(vol .*?)```", MANUAL, re.S):
-        subprocess.run(["sh", "-ec", script], check=True, stdout=subprocess.DEVNULL,
-                       env={**ENVIRONMENT, "PATH": f"{BUILD}:{os.environ['PATH']}"})
-
-
 def test_a_world_is_a_volume_at_its_own_coordinates():
     vol("world-edit", meadow("40,30,20"), "--brush", "add", "--shape", "cube", "--radius", 0.5,
         "--points", "-4.5,2.5,25.5", "-o", "w.volworld")

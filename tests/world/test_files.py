@@ -3,6 +3,7 @@ import json
 import random
 import resource
 import sqlite3
+import struct
 import subprocess
 import time
 import zlib
@@ -14,7 +15,7 @@ import pytest
 from PIL import Image
 
 from harness import BUILD, ENVIRONMENT, read_nifti, refusal, vol, vol_json
-from worlds import channel, meadow
+from worlds import channel, cheap_refusal, meadow
 
 
 def ask(path, query):
@@ -127,11 +128,32 @@ def test_a_journal_that_outlived_its_file_does_not_spoil_the_next():
     ("UPDATE world SET settings = '{'", "not valid JSON"),
     ("UPDATE world SET settings = json_set(settings, '$.high[2]', 1e12)", "'high'"),
     ("UPDATE world SET settings = json_remove(settings, '$.palette[3]')", "'palette'"),
+    ("UPDATE world SET settings = json_set(settings, '$.home_high[0]', 1e9)", "'home_high'"),
+    ("UPDATE world SET settings = json_set(settings, '$.home_high[2]', -5)", "'home_high'"),
+    ("UPDATE world SET settings = json_set(settings, '$.generator', 'tunnels')", "'endless'"),
+    ("ALTER TABLE regions ADD more AS (zeroblob(1e7))", "not those of a world"),
+    ("INSERT INTO regions VALUES (0, 0, 1e6, 1, x'0000')", "outside the world"),
+    ("INSERT INTO regions VALUES (0, 0, 0.5, 1, x'0000')", "stored twice"),
 ])
 def test_damage_is_named(damage, message):
     path = meadow("40,40,40")
     ask(path, damage)
-    assert message in refusal("stats", path)
+    assert message in cheap_refusal("convert", path, "-o", "copy.volworld")
+
+
+def test_a_region_that_inflates_too_far_is_refused():
+    path = meadow("8,8,8")
+    ask(path, f"UPDATE regions SET blocks = x'{zlib.compress(bytes(1 << 22)).hex()}'")
+    assert "does not decode" in cheap_refusal("stats", path)
+
+
+def test_edits_far_apart_make_no_volume_of_terabytes():
+    vol("world-edit", meadow("8,8,8"), "--brush", "add", "--points", "1e6,1e6,9", "-o",
+        "w.volworld")
+    result = vol("stats", "w.volworld", "--json")
+    assert json.loads(result.stdout)["count"] == 512 and "too far apart" in result.stderr
+    assert "2^38" in cheap_refusal("world-extract", "w.volworld", "-o", "all.nii")
+    assert channel("w.volworld", "density", "--corner", "1000000,1000000,9", "--size", "1,1,1") > 0
 
 
 def test_a_cut_file_is_refused():
@@ -173,3 +195,14 @@ def test_a_painted_picture_becomes_blocks_of_the_nearest_material():
     assert "needs 160×12" in refusal("info", "w.volzones")
     Path("w_0_0.png").unlink()
     assert "w_0_0.png" in refusal("info", "w.volzones")
+
+
+def test_a_picture_that_claims_gigabytes_is_refused():
+    vol("convert", meadow("1,1,1"), "-o", "w.volzones")
+    index = Path("w.volzones")
+    index.write_text(json.dumps({**json.loads(index.read_text()), "high": [256, 256, 8192]}))
+    picture = bytearray(Path("w_0_0.png").read_bytes())
+    picture[16:24] = struct.pack(">2I", 4096, 131072)
+    picture[29:33] = struct.pack(">I", zlib.crc32(picture[12:29]))
+    Path("w_0_0.png").write_bytes(picture)
+    assert "w_0_0.png: The file is truncated" in cheap_refusal("info", index)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import DATA, expected, needs_data, read_nifti, refusal, vol, vol_json, write_nifti
-from worlds import meadow
+from harness import DATA, expected, needs_data, read_nifti, vol, vol_json, write_nifti
+from worlds import cheap_refusal, meadow
 
 SAMPLES = {name: entry for name, entry in expected().items() if name.endswith(".vox")}
 
@@ -34,6 +34,12 @@ def transform(node, child, layer=-1, **frame):
 
 def shape(node, index):
     return chunk(b"nSHP", ints(node, 0, 1, index, 0))
+
+
+def copies(doublings):
+    """A scene of 2 ** doublings copies of the first model."""
+    return b"".join(chunk(b"nGRP", ints(node, 0, 2, node + 1, node + 1))
+                    for node in range(doublings)) + shape(doublings, 0)
 
 
 def pack(*chunks):
@@ -146,6 +152,22 @@ def test_a_world_keeps_its_place_and_materials():
     ([model((1, 1, 1)), transform(0, 1), shape(1, 1)], "missing"),
     ([model((1, 1, 1)), transform(0, 1, _r="0"), shape(1, 0)], "rotation"),
     ([model((1, 1, 1)), transform(0, 1, _t="0 0 99999"), shape(1, 0)], "A world ends"),
+    ([model((1, 1, 1)), copies(60)], "over a million nodes"),
+    ([model((256,) * 3, *[(x, 0, 0, 1) for x in range(256)]), copies(11)], "too large"),
+    ([model((1, 1, 1), *[(0, 0, 0, 1)] * 9000), copies(17)], "too large"),
+    ([model((1, 1, 1)), chunk(b"nGRP", ints(0, 0, 2, 1, 2)), shape(1, 0),
+      transform(2, 1, _t="99999 99999 99")], "too large"),
 ])
 def test_faults_are_named(chunks, message):
-    assert message in refusal("info", pack(*chunks))
+    assert message in cheap_refusal("info", pack(*chunks))
+
+
+def test_the_room_in_a_model_costs_nothing():
+    path = pack(model((256,) * 3, (1, 2, 3, 4)), copies(9))
+    assert vol_json("probe", path, "--index", "1,2,3")["value"] == 4
+
+
+def test_a_file_that_is_too_long_is_not_read():
+    with open(pack(model((1, 1, 1))), "r+b") as file:
+        file.truncate(2**31)
+    assert "at most 2 GiB" in cheap_refusal("info", "in.vox")

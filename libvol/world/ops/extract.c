@@ -22,6 +22,11 @@ static bool run(VolCall *call, GError **error) {
     return false;
 
   VolBlockBox box = vol_call_get_world_box(call, world);
+
+  if (vol_blocks_count(&box) > VOL_MOST_BLOCKS)
+    return vol_fail(error, VOL_ERROR_FAILED,
+                    _("At most 2^38 blocks can be taken at once; give a smaller --size"));
+
   g_autoptr(VolVolume) part = vol_world_snapshot(world, vol_call_get_choice(call, "channel"), &box);
   const VolHeader *header = vol_volume_get_header(part);
 

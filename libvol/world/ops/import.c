@@ -125,7 +125,7 @@ static VolWorld *build(Import *import, VolJob *job, GError **error) {
   else if (header->content != VOL_CONTENT_MASK)
     vol_palette_fill_labels(settings->palette);
 
-  if (!vol_blocks_check(&settings->home, error) ||
+  if (!vol_world_check_size(&settings->home, error) ||
       !vol_job_parallel(job, vol_blocks_count_regions(&settings->home), import_region, import,
                         error) ||
       !vol_world_spawn_on_top(world, error))

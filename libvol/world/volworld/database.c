@@ -27,7 +27,7 @@ bool vol_database_fail(sqlite3 *database, GError **error) {
   }
 }
 
-/* A file may come from anyone, so it gets no say through views or triggers. */
+/* A file may come from anyone, so it gets no say through views, triggers or modules. */
 sqlite3 *vol_database_open(const char *path, int flags, const char *system, GError **error) {
   g_autoptr(sqlite3) database = NULL;
 
@@ -38,6 +38,7 @@ sqlite3 *vol_database_open(const char *path, int flags, const char *system, GErr
   sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
   sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
   sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+  sqlite3_drop_modules(database, NULL);
   sqlite3_limit(database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
   sqlite3_busy_timeout(database, PATIENCE_MS);
   return g_steal_pointer(&database);

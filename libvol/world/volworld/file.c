@@ -13,10 +13,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define APPLICATION_ID 0x566F6C57 /* "VolW" */
-#define VERSION 1
-
-enum { APPLICATION_ID_OFFSET = 68 };
+enum {
+  APPLICATION_ID = 0x566F6C57, /* "VolW" */
+  APPLICATION_ID_OFFSET = 68,
+  VERSION = 1,
+};
 
 struct VolWorldFile {
   char *path;
@@ -38,16 +39,10 @@ struct VolWorldDraft {
 };
 
 static const char schema[] =
-  "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
-  "PRAGMA application_id = " G_STRINGIFY(
-    APPLICATION_ID) ";"
-                    "PRAGMA user_version = " G_STRINGIFY(
-                      VERSION) ";"
-                               "CREATE TABLE world (revision INTEGER, settings TEXT);"
-                               "CREATE TABLE regions (x INTEGER, y INTEGER, z INTEGER, revision "
-                               "INTEGER, blocks BLOB,"
-                               " PRIMARY KEY (x, y, z));"
-                               "INSERT INTO world VALUES (0, NULL)";
+  "CREATE TABLE world (revision INTEGER, settings TEXT);"
+  "CREATE TABLE regions (x INTEGER, y INTEGER, z INTEGER, revision INTEGER, blocks BLOB,"
+  " PRIMARY KEY (x, y, z));"
+  "INSERT INTO world VALUES (0, NULL)";
 static const char select_region[] =
   "SELECT revision, blocks FROM regions WHERE x = ? AND y = ? AND z = ?";
 static const char insert_region[] = "INSERT OR REPLACE INTO regions VALUES (?, ?, ?, ?, ?)";
@@ -77,12 +72,30 @@ static bool check_version(sqlite3 *database, GError **error) {
                   sqlite3_column_int(version, 0), VERSION);
 }
 
+static bool fail_corrupt(GError **error, const char *reason) {
+  return vol_fail(error, VOL_ERROR_FORMAT, _("The file is truncated or corrupt%s%s"), ": ", reason);
+}
+
+/* A computed column could cost any time or memory, and without its key each region is a search. */
+static bool check_tables(sqlite3 *database, GError **error) {
+  g_autoptr(sqlite3_stmt) row = vol_database_ask(
+    database,
+    "SELECT group_concat(name || pk) = 'revision0,settings0,x1,y2,z3,revision0,blocks0'"
+    " AND sum(hidden) = 0 FROM (SELECT * FROM pragma_table_xinfo('world')"
+    " UNION ALL SELECT * FROM pragma_table_xinfo('regions'))",
+    error);
+
+  return row && (sqlite3_column_int(row, 0) ||
+                 fail_corrupt(error, _("its tables are not those of a world")));
+}
+
 /* The connection only reads, so that it never rolls back the journal of a file that has taken the
  * place of its own. */
 static bool connect_to(VolWorldFile *file, GError **error) {
   vol_database_recover(file->path);
   file->database = vol_database_open(file->path, SQLITE_OPEN_READONLY, NULL, error);
-  if (!file->database || !check_version(file->database, error))
+  if (!file->database || !check_version(file->database, error) ||
+      !check_tables(file->database, error))
     return false;
 
   g_autoptr(sqlite3_stmt) row =
@@ -195,6 +208,7 @@ bool vol_world_file_list(VolWorldFile *file, GHashTable *places, GError **error)
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
   g_autoptr(sqlite3_stmt) rows =
     vol_database_prepare(file->database, "SELECT x, y, z FROM regions", error);
+  VolBlockBox limits = vol_blocks_get_limits();
   int result;
 
   if (!rows)
@@ -204,6 +218,10 @@ bool vol_world_file_list(VolWorldFile *file, GHashTable *places, GError **error)
 
     for (int axis = 0; axis < 3; axis++)
       corner[axis] = (int64_t)sqlite3_column_int(rows, axis) * VOL_REGION_SIZE;
+
+    /* Pages that share their children would give the same rows over and over. */
+    if (!vol_blocks_hold(&limits, corner) || g_hash_table_contains(places, corner))
+      return fail_corrupt(error, _("a region is stored twice, or outside the world"));
     vol_places_insert(places, corner, NULL);
   }
   return result == SQLITE_DONE || vol_database_fail(file->database, error);
@@ -317,8 +335,14 @@ VolWorldDraft *vol_world_draft_new(VolOutput *output, GError **error) {
 
   if (!(path ? make_way(output, error) : vol_fail_errno(error, _("Cannot write"))))
     return NULL;
+
+  g_autofree char *start =
+    g_strdup_printf("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+                    "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+                    APPLICATION_ID, VERSION, schema);
+
   draft->database = vol_database_open(path, SQLITE_OPEN_READWRITE, "unix-none", error);
-  if (draft->database && vol_database_run(draft->database, schema, error))
+  if (draft->database && vol_database_run(draft->database, start, error))
     draft->insert = vol_database_prepare(draft->database, insert_region, error);
   return draft->insert ? g_steal_pointer(&draft) : NULL;
 }

@@ -28,6 +28,8 @@ bool vol_world_file_is_at(const VolWorldFile *file, const char *path);
 /* Sets `*packed` to NULL if the region is not stored. */
 bool vol_world_file_fetch(VolWorldFile *file, const int64_t corner[3], GBytes **packed,
                           GError **error);
+
+/* Puts the corners of the stored regions into `places`, which is empty. */
 bool vol_world_file_list(VolWorldFile *file, GHashTable *places, GError **error);
 
 /* A descriptor that makes its holder the only writer until it is closed; -1 on failure. */

@@ -236,6 +236,10 @@ static void *read_world(const char *path, VolCall *call, GError **error) {
 
   VolVolume *volume = vol_world_snapshot(world, VOL_WORLD_DENSITY, NULL);
 
+  if (vol_blocks_count(&world->settings.extent) > VOL_MOST_BLOCKS)
+    vol_job_warn(vol_call_get_job(call),
+                 _("The edits lie too far apart for one volume, so it has the size that the world "
+                   "was made with; world-extract takes any other box"));
   vol_data_set_history(volume, history);
   add_details(&world->settings, vol_data_edit_details(volume));
   return volume;

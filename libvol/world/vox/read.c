@@ -6,7 +6,14 @@
 #include "world/state.h"
 #include "world/vox/vox.h"
 
-enum { MOST_REGIONS = 1 << 21 };
+enum {
+  /* What placing a model more than once may add to what the file stores. */
+  MOST_COPIED_VOXELS = 1 << 30,
+  MOST_COPIED_REGIONS = 1 << 18,
+
+  REGIONS_ACROSS = VOL_VOX_SIDE / VOL_REGION_SIZE + 1, /* that a model may cross */
+  MODEL_REGIONS = REGIONS_ACROSS * REGIONS_ACROSS * REGIONS_ACROSS,
+};
 
 static const VolParam params[] = {
   {.name = "vox-model",
@@ -53,70 +60,112 @@ static VolBlockBox enclose(const VolVox *vox, const VolVoxInstance *instance) {
   return vol_blocks_unite(&one, &other);
 }
 
-/* Lays the colours of `box`, where they are not 0, over one region of the world. */
-static bool lay_region(VolWorld *world, const VolBlockBox *box, const uint8_t *colours,
-                       int64_t index, GError **error) {
-  VolBlockBox region = vol_blocks_get_region(box, index);
-  VolBlockBox part = vol_blocks_intersect(&region, box);
+/* An instance's voxels, as a linked list for each region. They are numbered from 1, and 0 ends a
+ * list. So the work goes by the voxels that there are, and not by the size of the model. */
+typedef struct {
+  const VolVoxModel *model;
+  const VolVoxInstance *instance;
+  VolBlockBox box;
+  uint32_t first[MODEL_REGIONS];
+  uint32_t *next;
+} Sorting;
+
+static void sort_by_region(Sorting *sorting) {
+  VolBlockBox lowest = vol_blocks_around(sorting->box.low, VOL_REGION_SIZE);
+
+  for (uint32_t number = sorting->model->count; number > 0; number--) {
+    int64_t block[3];
+    int64_t region = 0;
+
+    place(sorting->model, sorting->instance, sorting->model->voxels[number - 1], block);
+    for (int axis = 0; axis < 3; axis++)
+      region = region * REGIONS_ACROSS + (block[axis] - lowest.low[axis]) / VOL_REGION_SIZE;
+    sorting->next[number - 1] = sorting->first[region];
+    sorting->first[region] = number;
+  }
+}
+
+static bool lay_region(VolWorld *world, const Sorting *sorting, uint32_t first, GError **error) {
+  const VolVoxModel *model = sorting->model;
+  int64_t block[3];
+
+  place(model, sorting->instance, model->voxels[first - 1], block);
+
+  VolBlockBox region = vol_blocks_around(block, VOL_REGION_SIZE);
+  VolBlockBox part = vol_blocks_intersect(&region, &sorting->box);
   g_autofree VolBlock *blocks = g_new(VolBlock, vol_blocks_count(&part));
-  VolBlock *block = blocks;
 
   if (!vol_world_read(world, &part, blocks, error))
     return false;
-  for (int64_t z = part.low[2]; z < part.high[2]; z++)
-    for (int64_t y = part.low[1]; y < part.high[1]; y++) {
-      const uint8_t *row = colours + vol_blocks_index(box, part.low[0], y, z);
+  for (uint32_t number = first; number > 0; number = sorting->next[number - 1]) {
+    const uint8_t *voxel = model->voxels[number - 1];
 
-      for (int64_t x = 0; x < vol_blocks_side(&part, 0); x++, block++)
-        *block = row[x] ? (VolBlock){UINT8_MAX, row[x]} : *block;
-    }
+    place(model, sorting->instance, voxel, block);
+    if (voxel[3] > 0)
+      blocks[vol_blocks_index(&part, block[0], block[1], block[2])] =
+        (VolBlock){UINT8_MAX, voxel[3]};
+  }
   return vol_world_put(world, &part, blocks, error);
 }
 
 static bool lay_instance(VolWorld *world, const VolVox *vox, const VolVoxInstance *instance,
                          VolJob *job, GError **error) {
   const VolVoxModel *model = get_model(vox, instance->model);
-  VolBlockBox box = enclose(vox, instance);
-  vol_autofree uint8_t *colours = vol_alloc_spillable(vol_blocks_count(&box), 1, job, error);
+  vol_autofree uint32_t *next = vol_alloc_spillable(model->count, sizeof *next, job, error);
+  Sorting sorting = {model, instance, enclose(vox, instance), .next = next};
 
-  if (!colours || !vol_job_check(job, error))
+  if (!next || !vol_job_check(job, error))
     return false;
-  for (uint32_t i = 0; i < model->count; i++) {
-    int64_t block[3];
-
-    place(model, instance, model->voxels[i], block);
-    colours[vol_blocks_index(&box, block[0], block[1], block[2])] = model->voxels[i][3];
-  }
-
-  for (int64_t i = 0; i < vol_blocks_count_regions(&box); i++)
-    if (!lay_region(world, &box, colours, i, error))
+  sort_by_region(&sorting);
+  for (int i = 0; i < MODEL_REGIONS; i++)
+    if (sorting.first[i] > 0 && !lay_region(world, &sorting, sorting.first[i], error))
       return false;
   return true;
 }
 
-static VolWorld *build(const VolVox *vox, const GArray *shown, VolJob *job, GError **error) {
-  const VolVoxInstance *instances = (const VolVoxInstance *)shown->data;
-  g_autoptr(VolWorld) world = vol_world_new(job);
-  VolWorldSettings *settings = &world->settings;
-  int64_t regions = 0;
+static int64_t count_stored(const VolVox *vox) {
+  int64_t voxels = 0;
+
+  for (guint i = 0; i < vox->models->len; i++)
+    voxels += get_model(vox, (int)i)->count;
+  return voxels;
+}
+
+/* Finds the box around the scene, and refuses one that is far larger than its file. */
+static bool measure(const VolVox *vox, const GArray *shown, VolBlockBox *all, GError **error) {
+  int64_t voxels = -count_stored(vox);
+  int64_t regions = voxels;
 
   for (guint i = 0; i < shown->len; i++) {
-    VolBlockBox box = enclose(vox, &instances[i]);
+    const VolVoxInstance *instance = &g_array_index(shown, VolVoxInstance, i);
+    VolBlockBox box = enclose(vox, instance);
+    int64_t count = get_model(vox, instance->model)->count;
 
-    settings->extent = settings->home = vol_blocks_unite(&settings->home, &box);
-    regions += vol_blocks_count_regions(&box);
+    *all = vol_blocks_unite(all, &box);
+    voxels += count;
+    regions += MIN(count, vol_blocks_count_regions(&box));
   }
+  return vol_blocks_check(all, error) &&
+         ((voxels <= MOST_COPIED_VOXELS && regions <= MOST_COPIED_REGIONS &&
+           vol_blocks_count(all) <= VOL_MOST_BLOCKS) ||
+          vol_fail(error, VOL_ERROR_FAILED, _("The scene is too large; read one --vox-model")));
+}
+
+static VolWorld *build(const VolVox *vox, const GArray *shown, VolJob *job, GError **error) {
+  g_autoptr(VolWorld) world = vol_world_new(job);
+  VolWorldSettings *settings = &world->settings;
+
+  if (!measure(vox, shown, &settings->home, error))
+    return NULL;
+  settings->extent = settings->home;
   memcpy(settings->palette, vox->palette, sizeof vox->palette);
 
-  bool ok = vol_blocks_check(&settings->home, error) &&
-            ((regions <= MOST_REGIONS && vol_blocks_count(&settings->home) <= INT64_C(1) << 40) ||
-             vol_fail(error, VOL_ERROR_FAILED, _("The scene is too large; read one --vox-model")));
-
-  for (guint i = 0; ok && i < shown->len; i++) {
-    ok = lay_instance(world, vox, &instances[i], job, error);
+  for (guint i = 0; i < shown->len; i++) {
+    if (!lay_instance(world, vox, &g_array_index(shown, VolVoxInstance, i), job, error))
+      return NULL;
     vol_job_report(job, (i + 1.0) / shown->len);
   }
-  return ok && vol_world_spawn_on_top(world, error) ? g_steal_pointer(&world) : NULL;
+  return vol_world_spawn_on_top(world, error) ? g_steal_pointer(&world) : NULL;
 }
 
 static bool choose_model(const VolVox *vox, const VolCall *call, GArray *shown, GError **error) {
@@ -157,13 +206,9 @@ static bool choose_instances(const VolVox *vox, const VolCall *call, GArray *sho
 }
 
 static void add_details(const VolVox *vox, const VolWorld *world, VolRecord *details) {
-  int64_t voxels = 0;
-
-  for (guint i = 0; i < vox->models->len; i++)
-    voxels += get_model(vox, (int)i)->count;
   vol_record_set_int(details, "version", vox->version);
   vol_record_set_int(details, "model_count", vox->models->len);
-  vol_record_set_int(details, "voxels", voxels);
+  vol_record_set_int(details, "voxels", count_stored(vox));
   vol_record_set_int(details, "instance_count", vox->instances ? vox->instances->len : 0);
   vol_record_set_ints(details, "corner", world->settings.extent.low, 3);
 }
@@ -175,12 +220,15 @@ static void *read_vox(const char *path, VolCall *call, GError **error) {
 
   if (file < 0)
     return NULL;
+  if (size > INT32_MAX) {
+    vol_fail(error, VOL_ERROR_FORMAT, _("A .vox holds at most 2 GiB, and this file is longer"));
+    return NULL;
+  }
 
-  vol_autofree uint8_t *bytes = vol_alloc_spillable(MIN(size, UINT32_MAX), 1, job, error);
+  vol_autofree uint8_t *bytes = vol_alloc_spillable(size, 1, job, error);
   g_autoptr(GArray) shown = g_array_new(false, false, sizeof(VolVoxInstance));
   g_auto(VolVox) vox = {0};
 
-  size = MIN(size, UINT32_MAX);
   if (!bytes || !vol_file_read(file, 0, bytes, size, error) ||
       !vol_vox_parse(&vox, bytes, size, error) || !choose_instances(&vox, call, shown, error))
     return NULL;
