@@ -4,7 +4,7 @@
 #include "core/file.h"
 #include "core/text.h"
 
-enum { LONGEST_LINE = 1 << 24 };
+enum { LONGEST_LINE = 1 << 24, MOST_FIELDS = 1 << 18, MOST_WORDS = 256 };
 
 typedef struct {
   const char *names;
@@ -61,6 +61,12 @@ GHashTable *vol_fields_new(void) {
   return g_hash_table_new_full(hash_name, names_match, g_free, g_free);
 }
 
+bool vol_fields_check_count(GHashTable *fields, GError **error) {
+  return g_hash_table_size(fields) <= MOST_FIELDS ||
+         vol_fail(error, VOL_ERROR_FORMAT, _("The header has too many fields: the limit is %d"),
+                  MOST_FIELDS);
+}
+
 bool vol_fields_add(GHashTable *fields, const char *line, const char *separator) {
   const char *middle = strstr(line, separator);
 
@@ -77,8 +83,9 @@ bool vol_fields_add(GHashTable *fields, const char *line, const char *separator)
 char **vol_fields_split(const char *text) {
   static const char gaps[] = " \t,";
   GPtrArray *words = g_ptr_array_new();
+  const char *at = text ? text + strspn(text, gaps) : "";
 
-  for (const char *at = text ? text + strspn(text, gaps) : ""; *at; at += strspn(at, gaps)) {
+  for (; *at && words->len < MOST_WORDS; at += strspn(at, gaps)) {
     const char *ends = *at == '"' ? "\"" : *at == '(' ? ")" : gaps;
     const char *start = at + (ends != gaps);
     size_t length = strcspn(start, ends);

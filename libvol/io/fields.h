@@ -14,10 +14,14 @@ bool vol_fields_read_line(FILE *file, GString *line);
 /* A table from names to values. Names match whatever their case and spaces. */
 GHashTable *vol_fields_new(void);
 
+/* Fails if a header has given more of them than any real one does. */
+bool vol_fields_check_count(GHashTable *fields, GError **error);
+
 /* Adds "name SEPARATOR value", if the line is that. */
 bool vol_fields_add(GHashTable *fields, const char *line, const char *separator);
 
-/* Words apart by spaces or commas. One in quotes or round brackets is given whole, without them. */
+/* Words apart by spaces or commas. One in quotes or round brackets is given whole, without them.
+ * It stops after more words than any field has. */
 char **vol_fields_split(const char *text);
 
 /* Exactly `count` numbers. An absent field is an error. */

@@ -27,6 +27,7 @@ sources += files(
   'stl.c',
   'stream.c',
   'text-file.c',
+  'unpacking.c',
   'voxels-load.c',
   'voxels-save.c',
 )

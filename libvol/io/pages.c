@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "io/frames.h"
+#include "io/unpacking.h"
 #include "io/voxels.h"
 #include "model/volume.h"
 
@@ -111,7 +112,7 @@ static bool read_page(const Stack *stack, const VolPage *page, const VolTile *sl
   if (stack->file >= 0)
     return read_blocks(page, stack->file, slice, error);
 
-  vol_autoclose int file = open(page->path, O_RDONLY | O_CLOEXEC);
+  vol_autoclose int file = open(page->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
   return file >= 0 ? read_blocks(page, file, slice, error)
                    : vol_fail_errno(error, _("Cannot open"));
@@ -175,6 +176,7 @@ static VolVolume *load_stored(const VolHeader *header, GPtrArray *pages, VolJob 
   const VolPage *first = pages->pdata[0];
   Stack fields = {g_ptr_array_ref(pages), header->shape[2], .file = -1};
   g_autoptr(Stack) stack = g_memdup2(&fields, sizeof fields);
+  g_autoptr(GPtrArray) paths = g_ptr_array_sized_new(pages->len);
   bool in_one_file = true;
   bool in_place = true;
 
@@ -183,7 +185,10 @@ static VolVolume *load_stored(const VolHeader *header, GPtrArray *pages, VolJob 
 
     in_one_file &= g_str_equal(page->path, first->path);
     in_place &= page->offsets != NULL;
+    g_ptr_array_add(paths, page->path);
   }
+  if (!vol_unpacking_check_files(vol_header_count_bytes(header), paths, error))
+    return NULL;
   if (in_one_file)
     stack->file = vol_file_open(first->path, NULL, job, error);
   if (in_one_file && stack->file < 0)

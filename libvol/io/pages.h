@@ -3,6 +3,9 @@
 
 #include <vol/volume.h>
 
+/* In one file. */
+enum { VOL_MOST_PAGES = 1 << 20 };
+
 typedef struct VolPage VolPage;
 
 struct VolPage {

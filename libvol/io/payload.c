@@ -6,9 +6,15 @@
 #include "io/fields.h"
 #include "io/output.h"
 #include "io/pages.h"
+#include "io/unpacking.h"
 #include "model/volume.h"
 
-enum { MOST_FILES = 1 << 20, CHUNK_BYTES = 3 << 16, LONGEST_NUMBER = 400 };
+enum {
+  MOST_FILES = 1 << 20,
+  MOST_NAME_BYTES = 1 << 27,
+  CHUNK_BYTES = 3 << 16,
+  LONGEST_NUMBER = 400
+};
 
 /* One data file, and its share of the voxels. */
 typedef struct {
@@ -43,17 +49,60 @@ void vol_payload_add_listed(VolPayload *payload, FILE *header) {
   while (payload->paths->len < MOST_FILES && vol_fields_read_line(header, line));
 }
 
-/* The pattern comes from a file, so it is never given to printf(). */
-bool vol_payload_add_numbered(VolPayload *payload, const char *pattern, const int64_t range[3],
-                              GError **error) {
-  g_auto(GStrv) parts =
-    g_regex_split_simple("%(0?)([0-9]{0,2})[diu]", pattern, G_REGEX_RAW, G_REGEX_MATCH_DEFAULT);
-  int64_t count = range[2] != 0 ? (range[1] - range[0]) / range[2] + 1 : 0;
+bool vol_numbered_files_parse(VolNumberedFiles *files, const char *text, int most) {
+  *files = (VolNumberedFiles){g_strdup(text)};
+  for (; files->count < most; files->count++) {
+    char *gap = strrchr(files->pattern, ' ');
+    char *tab = strrchr(gap ?: files->pattern, '\t');
+    int64_t number;
 
-  if (g_strv_length(parts) != 4 || count < 1 || count > MOST_FILES)
+    gap = tab ?: gap;
+    if (!gap || !g_ascii_string_to_signed(gap + 1, 10, INT32_MIN, INT32_MAX, &number, NULL))
+      break;
+    memmove(files->numbers + 1, files->numbers, files->count * sizeof number);
+    files->numbers[0] = number;
+    *gap = '\0';
+    g_strchomp(files->pattern);
+  }
+  return strchr(files->pattern, '%');
+}
+
+void vol_numbered_files_clear(VolNumberedFiles *files) {
+  g_clear_pointer(&files->pattern, g_free);
+}
+
+/* The text before the one %d, its flag, its width, and the text after it; or NULL. */
+static GStrv split_pattern(const char *pattern) {
+  static const char expression[] = "^((?:[^%]|%%)*+)%([0.]?)([0-9]{0,2})[diu]((?:[^%]|%%)*+)$";
+  g_autoptr(GRegex) regex = g_regex_new(expression, G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+
+  if (strlen(pattern) >= PATH_MAX || !g_regex_match(regex, pattern, 0, &match))
+    return NULL;
+
+  GStrv parts = g_new0(char *, 5);
+
+  for (int i = 0; i < 4; i++) {
+    g_autofree char *part = g_match_info_fetch(match, i + 1);
+    GString *plain = g_string_new(part);
+
+    g_string_replace(plain, "%%", "%", 0);
+    parts[i] = g_string_free(plain, false);
+  }
+  return parts;
+}
+
+/* The pattern comes from a file, so it is never given to printf(). */
+bool vol_payload_add_numbered(VolPayload *payload, const VolNumberedFiles *files, GError **error) {
+  g_auto(GStrv) parts = split_pattern(files->pattern);
+  const int64_t *range = files->numbers;
+  int64_t count = range[2] != 0 ? (range[1] - range[0]) / range[2] + 1 : 0;
+  int most = (int)MIN(MOST_FILES, MOST_NAME_BYTES / strlen(files->pattern));
+
+  if (!parts || count < 1 || count > most)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The data files '%s' need one %%d and a range of at most %d numbers"),
-                    pattern, MOST_FILES);
+                    files->pattern, most);
 
   for (int64_t i = 0; i < count; i++) {
     g_autofree char *name =
@@ -80,17 +129,6 @@ static bool skip_lines(Share *share, GError **error) {
   return true;
 }
 
-static bool count_decoded(VolStream *stream, uint64_t *total, VolJob *job, GError **error) {
-  g_autofree char *unused = g_malloc(CHUNK_BYTES);
-  size_t count = CHUNK_BYTES;
-
-  for (*total = 0; count == CHUNK_BYTES; *total += count)
-    if (!vol_job_check(job, error) ||
-        !vol_stream_read_some(stream, unused, CHUNK_BYTES, &count, error))
-      return false;
-  return true;
-}
-
 /* Programs disagree on which of the two wrappings of deflate they write. */
 static bool settle_wrapping(Share *share, GError **error) {
   vol_autoclose int file = vol_file_open(share->path, NULL, share->job, error);
@@ -109,8 +147,8 @@ static bool locate(Share *share, GError **error) {
   bool is_binary = payload->notation == VOL_NOTATION_BINARY;
   bool is_deflated = payload->encoding == VOL_GZIP || payload->encoding == VOL_ZLIB;
 
-  *layout = (VolLayout){payload->paths ? 0 : payload->header_length, payload->encoding,
-                        MAX(payload->byte_skip, 0), payload->big_endian, NULL};
+  *layout = (VolLayout){payload->offset, payload->encoding, MAX(payload->byte_skip, 0),
+                        payload->big_endian, NULL};
   if (!skip_lines(share, error) || (is_deflated && !settle_wrapping(share, error)))
     return false;
 
@@ -122,7 +160,9 @@ static bool locate(Share *share, GError **error) {
   if (!stream || !vol_voxels_check_room(least, layout->skip, room, error))
     return false;
   if (payload->byte_skip == VOL_SKIP_TO_END) {
-    if (layout->encoding != VOL_RAW && !count_decoded(stream, &room, share->job, error))
+    if (layout->encoding != VOL_RAW &&
+        !(vol_unpacking_check(least, vol_stream_count_stored(stream), error) &&
+          vol_stream_measure(stream, least, &room, error)))
       return false;
     layout->skip = room - MIN(room, share->bytes);
   }
@@ -284,7 +324,8 @@ static bool check(const VolPayload *payload, const VolHeader *header, int count,
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The header names %d data files, which cannot share its voxels equally"),
                     count);
-  return true;
+  return count == 1 ||
+         vol_unpacking_check_files(vol_header_count_bytes(header), payload->paths, error);
 }
 
 VolVolume *vol_payload_load(const VolPayload *payload, const VolHeader *header, VolJob *job,
@@ -296,6 +337,7 @@ VolVolume *vol_payload_load(const VolPayload *payload, const VolHeader *header, 
 
   g_autofree Share *shares = g_new(Share, count);
   bool is_binary = payload->notation == VOL_NOTATION_BINARY;
+  int64_t slices = header->shape[2] * header->shape[3];
 
   for (int i = 0; i < count; i++) {
     shares[i] = (Share){payload, payload->paths ? payload->paths->pdata[i] : payload->header_path,
@@ -307,7 +349,7 @@ VolVolume *vol_payload_load(const VolPayload *payload, const VolHeader *header, 
   if (is_binary && count == 1)
     return vol_voxels_load(header, shares->path, &shares->layout, job, error)
              ?: blame(shares, error);
-  if (is_binary && payload->encoding == VOL_RAW && header->shape[2] * header->shape[3] % count == 0)
+  if (is_binary && payload->encoding == VOL_RAW && slices % count == 0 && slices <= VOL_MOST_PAGES)
     return load_in_place(shares, count, header, error);
   return decode(shares, count, header, error);
 }

@@ -10,13 +10,16 @@
 #include <png.h>
 #include <vol/call.h>
 
-enum { SIGNATURE_BYTES = 8, DEFLATE_RATIO = 1032 };
+enum { SIGNATURE_BYTES = 8, DEFLATE_RATIO = 1032, READ_AHEAD = 1 << 17 };
+
+#define IDAT ('I' << 24 | 'D' << 16 | 'A' << 8 | 'T')
 
 typedef struct {
   png_structp png;
   png_infop info;
   FILE *file;
   GError **error;
+  uint64_t room; /* for the compressed bytes of the current row */
 } Reading;
 
 bool vol_png_has_signature(const uint8_t *head) {
@@ -32,10 +35,24 @@ static void give_up(png_structp png, const char *message) {
 static void ignore(png_structp png, const char *message) {
 }
 
+/* After the last row, libpng would inflate whatever is left, however much that is. */
+static void read_bytes(png_structp png, png_bytep bytes, size_t length) {
+  Reading *reading = png_get_io_ptr(png);
+  bool is_pixels = png_get_io_chunk_type(png) == IDAT && png_get_io_state(png) & PNG_IO_CHUNK_DATA;
+
+  if (is_pixels && length > reading->room)
+    png_error(png, _("the pixels inflate to far more than the picture holds"));
+  reading->room -= is_pixels ? length : 0;
+  if (fread(bytes, 1, length, reading->file) != length)
+    png_error(png, "Read Error");
+}
+
+/* Texts and colour profiles are not wanted, so they are not inflated. */
 static void read_header(Reading *reading, VolPage *page) {
   png_structp png = reading->png;
 
-  png_init_io(png, reading->file);
+  png_set_read_fn(png, reading, read_bytes);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
   png_read_info(png, reading->info);
   png_set_packing(png);
   if (vol_needs_swap(true))
@@ -61,10 +78,12 @@ static void read_pixels(Reading *reading, const VolPage *page, uint8_t *pixels) 
     png_error(reading->png, "changed while being read");
 
   int passes = png_set_interlace_handling(reading->png);
+  uint64_t pitch = vol_page_count_bytes(page) / page->height;
 
-  for (int64_t row = 0; row < passes * page->height; row++)
-    png_read_row(reading->png,
-                 pixels + row % page->height * (vol_page_count_bytes(page) / page->height), NULL);
+  for (int64_t row = 0; row < passes * page->height; row++) {
+    reading->room = 2 * pitch + READ_AHEAD;
+    png_read_row(reading->png, pixels + row % page->height * pitch, NULL);
+  }
   png_read_end(reading->png, NULL);
 }
 

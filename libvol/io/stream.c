@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "core/file.h"
+#include "core/text.h"
 
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
@@ -10,7 +11,9 @@ enum {
   BUFFER_BYTES = 1 << 18,
   FIRST_READ = 1 << 13, /* most streams are opened only for a header */
   LARGEST_STEP = 1 << 30,
-  DEFLATE_RATIO = 1032, /* the most that the format can shrink anything */
+  DEFLATE_RATIO = 1032,   /* the most that the format can shrink anything */
+  MOST_SURPLUS = 1 << 24, /* of unwanted bytes, unless they shrank less than SURPLUS_RATIO */
+  SURPLUS_RATIO = 100,
 };
 
 struct VolStream {
@@ -85,18 +88,28 @@ VolEncoding vol_stream_get_encoding(const VolStream *stream) {
   return stream->encoding;
 }
 
+uint64_t vol_stream_count_stored(const VolStream *stream) {
+  return stream->size - stream->start;
+}
+
+uint64_t vol_stream_count_consumed(const VolStream *stream) {
+  return stream->offset - stream->available - stream->start;
+}
+
 uint64_t vol_stream_get_bound(const VolStream *stream) {
-  uint64_t bytes = stream->size - stream->start;
+  uint64_t bytes = vol_stream_count_stored(stream);
 
   if (stream->encoding == VOL_BZIP2)
     return UINT64_MAX;
   return stream->encoding == VOL_RAW ? bytes : bytes * DEFLATE_RATIO;
 }
 
+/* The size is only that of the last member, modulo 2^32, so the file must also be small enough. */
 bool vol_stream_declares_size(const VolStream *stream, uint64_t size) {
   uint32_t declared;
 
   return stream->encoding == VOL_GZIP && stream->size >= sizeof declared &&
+         vol_stream_count_stored(stream) <= size + size / 2 + FIRST_READ &&
          vol_file_read(stream->file, stream->size - sizeof declared, &declared, sizeof declared,
                        NULL) &&
          GUINT32_FROM_LE(declared) == (uint32_t)size;
@@ -213,22 +226,41 @@ bool vol_stream_read(VolStream *stream, void *bytes, size_t length, GError **err
          (count == length || fail_truncated(error));
 }
 
-bool vol_stream_skip(VolStream *stream, uint64_t length, GError **error) {
-  uint8_t unused[1 << 14];
-
-  for (uint64_t done = 0; done < length; done += sizeof unused)
-    if (!vol_job_check(stream->job, error) ||
-        !vol_stream_read(stream, unused, MIN(sizeof unused, length - done), error))
-      return false;
-  return true;
-}
-
-bool vol_stream_verify(VolStream *stream, GError **error) {
+/* Stops after `length` bytes, or at the end. */
+static bool discard(VolStream *stream, uint64_t length, uint64_t wanted, uint64_t *total,
+                    GError **error) {
+  uint64_t start = vol_stream_count_consumed(stream);
   uint8_t unused[1 << 14];
   size_t count = sizeof unused;
 
-  for (int round = 0; round < 4096 && count == sizeof unused; round++)
-    if (!vol_stream_read_some(stream, unused, sizeof unused, &count, error))
+  for (*total = 0; *total < length && count == sizeof unused;) {
+    if (!vol_job_check(stream->job, error) ||
+        !vol_stream_read_some(stream, unused, MIN(sizeof unused, length - *total), &count, error))
       return false;
+    *total += count;
+
+    uint64_t surplus = *total - MIN(*total, wanted);
+
+    if (surplus > MOST_SURPLUS &&
+        surplus / SURPLUS_RATIO > vol_stream_count_consumed(stream) - start)
+      return vol_fail(error, VOL_ERROR_FORMAT,
+                      _("The compressed data inflate to over %s more than the voxels take. The "
+                        "header is wrong, or the file is damaged; if it is sound, unpack it first"),
+                      vol_format_bytes(MOST_SURPLUS).text);
+  }
   return true;
+}
+
+bool vol_stream_skip(VolStream *stream, uint64_t length, GError **error) {
+  uint64_t total;
+
+  return discard(stream, length, 0, &total, error) && (total == length || fail_truncated(error));
+}
+
+bool vol_stream_verify(VolStream *stream, GError **error) {
+  return discard(stream, MOST_SURPLUS + 1, 0, &(uint64_t){0}, error);
+}
+
+bool vol_stream_measure(VolStream *stream, uint64_t wanted, uint64_t *total, GError **error) {
+  return discard(stream, UINT64_MAX, wanted, total, error);
 }

@@ -4,8 +4,11 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "io/unpacking.h"
 #include "io/voxels.h"
 #include "model/volume.h"
+
+#include <sys/statvfs.h>
 
 enum {
   CHUNK_BYTES = 1 << 22,
@@ -115,13 +118,28 @@ VolVolume *vol_volume_new_from_file(const VolHeader *header, const char *path, u
   return NULL;
 }
 
+/* It is better to refuse now than to fill the disk first. Some file systems give no size. */
+static bool check_disk(int file, uint64_t bytes, GError **error) {
+  struct statvfs disk;
+
+  if (fstatvfs(file, &disk) != 0 || disk.f_blocks == 0 || bytes <= disk.f_bavail * disk.f_frsize)
+    return true;
+  vol_fail(error, VOL_ERROR_IO, _("The unpacked voxels need %s, and only %s are free"),
+           vol_format_bytes(bytes).text, vol_format_bytes(disk.f_bavail * disk.f_frsize).text);
+  vol_file_blame_temporary(error);
+  return false;
+}
+
 VolVolume *vol_spool_open(VolSpool *spool, const VolHeader *header, VolJob *job, GError **error) {
   *spool = (VolSpool){.file = -1};
   if (vol_memory_fits(job, vol_header_count_bytes(header)))
     return vol_volume_new(header, (void **)&spool->memory, job, error);
 
   spool->file = vol_file_open_temporary(error);
-  return spool->file >= 0 ? vol_voxels_take_file(header, spool->file) : NULL;
+  if (spool->file >= 0 && check_disk(spool->file, vol_header_count_bytes(header), error))
+    return vol_voxels_take_file(header, spool->file);
+  vol_file_close(spool->file);
+  return NULL;
 }
 
 bool vol_spool_write(const VolSpool *spool, uint64_t offset, const void *bytes, size_t length,
@@ -224,7 +242,8 @@ VolVolume *vol_voxels_load(const VolHeader *header, const char *path, const VolL
   g_autoptr(VolStream) stream = vol_stream_open(path, layout->offset, layout->encoding, job, error);
   uint64_t bytes = vol_header_count_bytes(header);
 
-  if (!stream || !vol_voxels_check_room(bytes, layout->skip, vol_stream_get_bound(stream), error))
+  if (!stream || !vol_voxels_check_room(bytes, layout->skip, vol_stream_get_bound(stream), error) ||
+      !vol_unpacking_check(bytes, vol_stream_count_stored(stream), error))
     return NULL;
   if (vol_job_is_header_only(job) && vol_stream_declares_size(stream, layout->skip + bytes))
     return vol_voxels_new_unread(header);

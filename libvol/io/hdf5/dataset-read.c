@@ -1,25 +1,34 @@
 #include "core/memory.h"
 #include "io/chunks.h"
 #include "io/hdf5/dataset.h"
+#include "io/hdf5/filters.h"
 #include "io/shuffle.h"
+#include "io/unpacking.h"
 #include "io/voxels.h"
 #include "model/bricks.h"
 #include "model/volume.h"
 
-#include <libdeflate.h>
+#include <sys/stat.h>
+
+enum {
+  CHUNK_COST = 8192,    /* visiting a chunk takes as long as reading this many bytes */
+  WHOLE_SLACK = 1 << 16 /* what deflate may add to the chunks of a small dataset */
+};
 
 typedef struct {
   H5Handle dataset;
   H5Handle memory_type;
+  int file; /* the library's descriptor */
+  uint64_t file_size;
   H5Axes axes;
   VolType type;
   int64_t channels;
   hsize_t chunk[H5_MAX_RANK];
   size_t chunk_bytes;
+  H5Filters filters;
 
   /* The library decodes on one thread at a time, so the usual filters are undone here. */
   bool is_direct;
-  bool is_shuffled;
   bool is_swapped;
   uint64_t fill;
 } Source;
@@ -104,15 +113,12 @@ static Fetch fetch(const Source *source, const hsize_t *start, void *bytes, hsiz
   return skipped_filters ? FETCH_UNUSUAL : FETCH_DONE;
 }
 
-static bool inflate_chunk(const Source *source, const void *bytes, size_t length, uint8_t *voxels,
-                          GError **error) {
-  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-  bool ok = inflater && libdeflate_zlib_decompress(inflater, bytes, length, voxels,
-                                                   source->chunk_bytes, NULL) == LIBDEFLATE_SUCCESS;
+/* The library gives zeros for what lies past the end of a file that has shrunk. */
+static bool check_length(const Source *source, GError **error) {
+  struct stat status;
 
-  libdeflate_free_decompressor(inflater);
-  return ok || vol_fail(error, VOL_ERROR_FORMAT,
-                        _("The file is damaged: a compressed chunk does not match its checksum"));
+  return fstat(source->file, &status) != 0 || (uint64_t)status.st_size >= source->file_size ||
+         vol_fail(error, VOL_ERROR_FORMAT, _("The file is truncated: it ends too early"));
 }
 
 static bool read_through_library(const Source *source, const hsize_t *start, void *voxels,
@@ -120,15 +126,23 @@ static bool read_through_library(const Source *source, const hsize_t *start, voi
   g_autoptr(GRecMutexLocker) locker = h5_lock();
   g_auto(H5Handle) in_file = H5Dget_space(source->dataset);
   g_auto(H5Handle) in_memory = H5Screate_simple(source->axes.rank, source->chunk, NULL);
+  g_auto(H5Handle) stored = H5Dget_type(source->dataset);
+  size_t stored_bytes = source->chunk_bytes / vol_type_get_size(source->type) * H5Tget_size(stored);
   hsize_t count[H5_MAX_RANK];
 
+  if (source->filters.is_deflated &&
+      !h5_check_chunk(source->dataset, start, &source->filters, stored_bytes, error))
+    return false;
+
+  /* It leaves them alone if the chunk was never written and the dataset has no fill value. */
+  memset(voxels, 0, source->chunk_bytes);
   for (int i = 0; i < source->axes.rank; i++)
     count[i] = MIN(source->chunk[i], source->axes.shape[i] - start[i]);
   H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL);
   H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, (hsize_t[H5_MAX_RANK]){0}, NULL, count, NULL);
-  return H5Dread(source->dataset, source->memory_type, in_memory, in_file, H5P_DEFAULT, voxels) >=
-           0 ||
-         h5_fail_reading(error);
+  if (H5Dread(source->dataset, source->memory_type, in_memory, in_file, H5P_DEFAULT, voxels) < 0)
+    return h5_fail_reading(error);
+  return check_length(source, error);
 }
 
 /* `voxels` has room for the chunk twice over. One that was never written leaves them alone. */
@@ -136,8 +150,8 @@ static Fetch read_chunk(const Source *source, const hsize_t *start, uint8_t *vox
                         GError **error) {
   size_t size = vol_type_get_size(source->type);
   size_t count = source->chunk_bytes / size;
-  uint8_t *stored = source->is_shuffled ? voxels : voxels + source->chunk_bytes;
-  uint8_t *inflated = source->is_shuffled ? voxels + source->chunk_bytes : voxels;
+  uint8_t *stored = source->filters.is_shuffled ? voxels : voxels + source->chunk_bytes;
+  uint8_t *inflated = source->filters.is_shuffled ? voxels + source->chunk_bytes : voxels;
   hsize_t length = source->chunk_bytes;
   Fetch found = source->is_direct ? fetch(source, start, stored, &length, error) : FETCH_UNUSUAL;
 
@@ -145,10 +159,10 @@ static Fetch read_chunk(const Source *source, const hsize_t *start, uint8_t *vox
     return read_through_library(source, start, voxels, error) ? FETCH_DONE : FETCH_FAILED;
   if (found != FETCH_DONE)
     return found;
-  if (!inflate_chunk(source, stored, length, inflated, error))
+  if (!h5_inflate(stored, length, inflated, source->chunk_bytes, error))
     return FETCH_FAILED;
 
-  if (source->is_shuffled)
+  if (source->filters.is_shuffled)
     VOL_DISPATCH(vol_unshuffle)(inflated, voxels, size, count);
   if (source->is_swapped)
     VOL_DISPATCH(vol_row_swap)(source->type, voxels, (int64_t)count);
@@ -233,30 +247,6 @@ static bool match_type(Source *source) {
   return source->is_swapped;
 }
 
-static bool check_filters(Source *source, hid_t settings, GError **error) {
-  H5Z_filter_t filters[H5Z_MAX_NFILTERS] = {0};
-  int count = CLAMP(H5Pget_nfilters(settings), 0, H5Z_MAX_NFILTERS);
-  unsigned options = 0;
-
-  for (int i = 0; i < count; i++) {
-    char name[32] = "";
-
-    filters[i] = H5Pget_filter2(settings, i, NULL, NULL, NULL, sizeof name, name, NULL);
-    if (H5Zfilter_avail(filters[i]) <= 0)
-      return vol_fail(error, VOL_ERROR_FORMAT,
-                      _("The dataset needs the HDF5 filter %d (%s), which is not installed. Name "
-                        "its folder in HDF5_PLUGIN_PATH, or save the data with gzip"),
-                      filters[i], g_str_is_ascii(name) ? name : "?");
-  }
-
-  H5Pget_chunk_opts(settings, &options);
-  source->is_shuffled = filters[0] == H5Z_FILTER_SHUFFLE;
-  source->is_direct &= count == source->is_shuffled + 1 &&
-                       filters[count - 1] == H5Z_FILTER_DEFLATE && options == 0 &&
-                       H5Pget_fill_value(settings, source->memory_type, &source->fill) >= 0;
-  return true;
-}
-
 /* A dataset that has no chunks is read in pieces of a size that suits the tile engine. */
 static void find_chunk(Source *source, hid_t settings, int64_t chunk[4]) {
   const H5Axes *axes = &source->axes;
@@ -277,6 +267,24 @@ static void find_chunk(Source *source, hid_t settings, int64_t chunk[4]) {
   source->chunk_bytes = (size_t)MIN(bytes, 0x1p60);
 }
 
+static void find_file(Source *source) {
+  g_auto(H5Handle) file = H5Iget_file_id(source->dataset);
+  struct stat status;
+  int *descriptor;
+
+  source->file = H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&descriptor) >= 0 ? *descriptor : -1;
+  source->file_size = fstat(source->file, &status) == 0 ? status.st_size : 0;
+}
+
+/* Chunks that were never written take no room, so a file of any size can claim any shape. */
+static bool check_size(const Source *source, GError **error) {
+  double bytes = (double)MAX(source->chunk_bytes, CHUNK_COST);
+
+  for (int i = 0; i < source->axes.rank; i++)
+    bytes *= ceil((double)source->axes.shape[i] / (double)source->chunk[i]);
+  return vol_unpacking_check_sparse((uint64_t)fmin(bytes, 0x1p62), source->file_size, error);
+}
+
 static bool is_in_volume_order(const H5Axes *axes) {
   int next = axes->rank - 1;
 
@@ -289,7 +297,6 @@ static bool is_in_volume_order(const H5Axes *axes) {
   return true;
 }
 
-/* A link may have led to another file than the one that was opened. */
 static VolVolume *read_in_place(hid_t dataset, const VolHeader *header, bool is_swapped,
                                 VolJob *job, GError **error) {
   char path[PATH_MAX] = "";
@@ -303,7 +310,7 @@ VolVolume *h5_read_dataset(hid_t dataset, const H5Axes *axes, const VolHeader *h
                            GError **error) {
   g_auto(H5Handle) settings = H5Dget_create_plist(dataset);
   g_auto(H5Handle) memory_type = h5_encode_type(header->type);
-  Source source = {dataset, memory_type, *axes, header->type};
+  Source source = {dataset, memory_type, .axes = *axes, .type = header->type};
   int64_t chunk[4];
 
   source.channels = length_along(axes, axes->shape, H5_CHANNEL);
@@ -313,12 +320,33 @@ VolVolume *h5_read_dataset(hid_t dataset, const H5Axes *axes, const VolHeader *h
     return read_in_place(dataset, header, source.is_swapped, job, error);
 
   find_chunk(&source, settings, chunk);
-  if (!vol_header_check(header, error) || !check_filters(&source, settings, error) ||
-      !vol_memory_require(job, 3 * source.chunk_bytes, error))
+  find_file(&source);
+  if (!vol_header_check(header, error) || !h5_find_filters(dataset, &source.filters, error) ||
+      !check_size(&source, error) || !vol_memory_require(job, 3 * source.chunk_bytes, error))
     return NULL;
 
+  source.is_direct &=
+    source.filters.is_usual && H5Pget_fill_value(settings, memory_type, &source.fill) >= 0;
   H5Iinc_ref(dataset);
   H5Iinc_ref(memory_type);
   return vol_volume_new_from_chunks(header, chunk, decode, g_memdup2(&source, sizeof source),
                                     free_source, job);
+}
+
+void *h5_read_whole(hid_t location, const char *name, hid_t type, int64_t most, int64_t *count) {
+  g_auto(H5Handle) dataset = h5_open_dataset(location, name, NULL);
+  g_auto(H5Handle) space = H5Dget_space(dataset);
+  H5Filters filters;
+
+  *count = H5Sget_simple_extent_npoints(space);
+  if (*count < 0 || *count > most || !h5_find_filters(dataset, &filters, NULL) ||
+      (filters.is_deflated &&
+       H5Dget_storage_size(dataset) > 2 * *count * H5Tget_size(type) + WHOLE_SLACK))
+    return NULL;
+
+  vol_autofree void *values = vol_alloc(*count, H5Tget_size(type), NULL);
+
+  if (!values || H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0)
+    return NULL;
+  return g_steal_pointer(&values);
 }

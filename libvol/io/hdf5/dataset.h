@@ -23,6 +23,10 @@ bool h5_describe_dataset(hid_t dataset, const char *roles, H5Axes *axes, VolHead
 VolVolume *h5_read_dataset(hid_t dataset, const H5Axes *axes, const VolHeader *header, VolJob *job,
                            GError **error);
 
+/* All the values of a small dataset as `type`, for vol_free(). NULL if it is absent, unreadable, or
+ * has more than `most` of them. */
+void *h5_read_whole(hid_t location, const char *name, hid_t type, int64_t most, int64_t *count);
+
 /* An empty dataset for such a volume, in compressed chunks, with the groups that lead to it. */
 H5Handle h5_create_dataset(hid_t file, const char *name, const VolHeader *header, GError **error);
 

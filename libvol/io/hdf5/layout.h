@@ -10,7 +10,7 @@
 #define H5_PYRAMID "pyramid"
 #define H5_ATTACHMENTS "attachments"
 
-enum { H5_LAYOUT_VERSION = 1 };
+enum { H5_LAYOUT_VERSION = 1, H5_MOST_LEVELS = 32 };
 
 /* All of a header but its shape and type, as attributes of a dataset. */
 bool h5_write_header(hid_t dataset, const VolHeader *header, GError **error);

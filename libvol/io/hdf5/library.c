@@ -1,26 +1,14 @@
 #include "io/hdf5/library.h"
 
+#include "io/hdf5/filters.h"
 #include "io/stream.h"
 #include "model/type.h"
 
 #include <errno.h>
-#include <lzf.h>
 
-enum { LZF_FILTER = 32000, LONGEST_TEXT = 1 << 26 };
+#define LINK_COMPLAINT "link to the file "
 
-/* The filter that h5py brings with it. Its third setting is the size of a chunk. */
-static size_t decode_lzf(unsigned flags, size_t count, const unsigned settings[], size_t length,
-                         size_t *capacity, void **buffer) {
-  void *plain = count > 2 ? H5allocate_memory(settings[2], false) : NULL;
-  size_t plain_length = plain ? lzf_decompress(*buffer, length, plain, settings[2]) : 0;
-
-  H5free_memory(plain_length > 0 ? *buffer : plain);
-  if (plain_length > 0) {
-    *buffer = plain;
-    *capacity = settings[2];
-  }
-  return plain_length;
-}
+enum { LONGEST_TEXT = 1 << 26 };
 
 GRecMutexLocker *h5_lock(void) {
   static GRecMutex lock;
@@ -30,8 +18,7 @@ GRecMutexLocker *h5_lock(void) {
   if (!is_started) {
     /* Its clean-up at exit crashes on a file whose writing failed. */
     H5dont_atexit();
-    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true,
-                                .name = "lzf", .filter = decode_lzf});
+    h5_set_up_filters();
   }
   is_started = true;
 
@@ -78,6 +65,10 @@ static bool fail_as_system(const char *complaint, const char *action, GError **e
 bool h5_fail_reading(GError **error) {
   g_autofree char *complaint = dup_complaint();
 
+  if (g_str_has_prefix(complaint, LINK_COMPLAINT))
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("The dataset lies behind a link, which is not followed. Open %s itself"),
+                    complaint + strlen(LINK_COMPLAINT));
   if (strstr(complaint, "unable to lock") || strstr(complaint, "already open for write"))
     return vol_fail(error, VOL_ERROR_IO,
                     _("Another program is writing this file, or stopped before it had finished"));
@@ -128,6 +119,50 @@ H5Handle h5_open(const char *path, VolJob *job, GError **error) {
   else if (file < 0)
     h5_fail_reading(error);
   return file;
+}
+
+static herr_t refuse_link(const char *from_file, const char *from_group, const char *to_file,
+                          const char *to_object, unsigned *flags, hid_t access, void *data) {
+  g_autofree char *name = g_filename_display_name(to_file);
+
+  H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_LINK, H5E_TRAVERSE,
+           LINK_COMPLAINT "%s", name);
+  return -1;
+}
+
+hid_t h5_get_access(void) {
+  static hid_t access;
+
+  if (access <= 0) {
+    access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_elink_cb(access, refuse_link, NULL);
+  }
+  return access;
+}
+
+bool h5_failed_at_link(void) {
+  return h5_failed_with(LINK_COMPLAINT);
+}
+
+bool h5_is_self_contained(hid_t dataset) {
+  g_auto(H5Handle) settings = H5Dget_create_plist(dataset);
+
+  return H5Pget_layout(settings) != H5D_VIRTUAL && H5Pget_external_count(settings) <= 0;
+}
+
+H5Handle h5_open_dataset(hid_t location, const char *name, GError **error) {
+  H5Handle dataset = H5Dopen2(location, name, h5_get_access());
+
+  if (dataset < 0) {
+    h5_fail_reading(error);
+  } else if (!h5_is_self_contained(dataset)) {
+    vol_fail(error, VOL_ERROR_FORMAT,
+             _("The dataset is virtual or has external storage, and other files are not opened for "
+               "it. Open those files, or copy its values into a dataset of their own"));
+    h5_close(dataset);
+    return H5I_INVALID_HID;
+  }
+  return dataset;
 }
 
 H5Handle h5_encode_type(VolType type) {

@@ -25,6 +25,17 @@ bool h5_failed_with(const char *words);
 
 H5Handle h5_open(const char *path, VolJob *job, GError **error);
 
+/* Nothing is read from other files, which might be pipes or devices. Give this as the access list
+ * of every call that takes a path: it makes a link to another file fail. */
+hid_t h5_get_access(void);
+bool h5_failed_at_link(void);
+
+/* False for virtual datasets and external storage. Ask it first: their very shape opens files. */
+bool h5_is_self_contained(hid_t dataset);
+
+/* Refuses those too. */
+H5Handle h5_open_dataset(hid_t location, const char *name, GError **error);
+
 /* A new handle for a voxel type in the machine's byte order. A colour is an array of bytes. */
 H5Handle h5_encode_type(VolType type);
 

@@ -2,6 +2,7 @@
 hdf5_sources = files(
   'dataset-read.c',
   'dataset-write.c',
+  'filters.c',
   'header.c',
   'library.c',
   'minc.c',

@@ -1,6 +1,7 @@
 /* MINC2, after "MINC2.0 File Format Reference" (McConnell Brain Imaging Centre). Its world is RAS+.
  */
 #include "core/memory.h"
+#include "io/fields.h"
 #include "io/hdf5/dataset.h"
 #include "io/hdf5/layout.h"
 #include "model/data.h"
@@ -10,6 +11,8 @@
 #include <vol/table.h>
 
 #define IMAGE "minc-2.0/image/0/image"
+
+enum { MOST_NUMBERS = 1 << 24 };
 
 typedef struct {
   H5Handle file;
@@ -32,32 +35,17 @@ typedef struct {
 
 /* All the numbers of a dataset, for vol_free(); NULL if it is absent or has over `limit`. */
 static double *read_numbers(hid_t file, const char *name, int64_t limit, int64_t *count) {
-  g_auto(H5Handle) dataset = H5Dopen2(file, name, H5P_DEFAULT);
-  g_auto(H5Handle) space = H5Dget_space(dataset);
-
-  *count = H5Sget_simple_extent_npoints(space);
-
   vol_autofree double *values =
-    *count > 0 && *count <= limit ? vol_alloc(*count, sizeof(double), NULL) : NULL;
+    h5_read_whole(file, name, H5T_NATIVE_DOUBLE, MIN(limit, MOST_NUMBERS), count);
 
-  if (!values || H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0)
-    return NULL;
-  return g_steal_pointer(&values);
+  return *count > 0 ? g_steal_pointer(&values) : NULL;
 }
 
 /* To millimetres or seconds, which are also the defaults. */
 static double get_unit_factor(hid_t dimension) {
-  static const struct {
-    const char *name;
-    double factor;
-  } units[] = {{"m", 1000},       {"cm", 10},   {"um", 1e-3}, {"micron", 1e-3},
-               {"microns", 1e-3}, {"nm", 1e-6}, {"ms", 1e-3}, {"msec", 1e-3}};
   g_autofree char *name = h5_dup_text(dimension, "units");
 
-  for (size_t i = 0; name && i < G_N_ELEMENTS(units); i++)
-    if (g_ascii_strcasecmp(name, units[i].name) == 0)
-      return units[i].factor;
-  return 1;
+  return vol_unit_to_millimetres(name) ?: vol_unit_to_seconds(name) ?: 1;
 }
 
 /* An irregular dimension lists its positions. False unless they are even after all. */
@@ -89,7 +77,7 @@ static bool get_sampling(hid_t dimension, int64_t length, double *start, double 
 static H5Handle open_dimension(const Minc *minc, const char *name) {
   g_autofree char *path = g_strconcat("minc-2.0/dimensions/", name, NULL);
 
-  return H5Oopen(minc->file, path, H5P_DEFAULT);
+  return H5Oopen(minc->file, path, h5_get_access());
 }
 
 /* A start is a distance along the dimension's own direction. */
@@ -255,7 +243,8 @@ static bool is_constant(const double *values, int64_t count) {
 static VolVolume *read_voxels(const Minc *minc, VolHeader header, GError **error) {
   g_autoptr(Scaling) scaling = g_new0(Scaling, 1);
 
-  if (!vol_type_is_integer(header.type) || H5Lexists(minc->file, IMAGE "-max", H5P_DEFAULT) == 0)
+  if (!vol_type_is_integer(header.type) ||
+      H5Lexists(minc->file, IMAGE "-max", h5_get_access()) == 0)
     return h5_read_dataset(minc->image, &minc->axes, &header, minc->job, error);
   if (!read_scaling(minc, &header, scaling, error))
     return NULL;
@@ -286,12 +275,10 @@ void *h5_read_minc(const char *path, VolCall *call, GError **error) {
   if (file < 0)
     return NULL;
 
-  g_auto(H5Handle) image = H5Dopen2(file, IMAGE, H5P_DEFAULT);
+  g_auto(H5Handle) image = h5_open_dataset(file, IMAGE, error);
 
-  if (image < 0) {
-    h5_fail_reading(error);
+  if (image < 0)
     return NULL;
-  }
 
   g_autofree char *order = h5_dup_text(image, "dimorder");
   g_auto(GStrv) names = g_strsplit(order ?: "", ",", -1);

@@ -9,6 +9,8 @@
 #include <vol/call.h>
 #include <vol/table.h>
 
+enum { DEEPEST = 64 };
+
 typedef struct {
   H5Handle file;
   bool is_ours;
@@ -18,6 +20,8 @@ typedef struct {
 typedef struct {
   VolChoices *volumes;
   VolChoices *pictures; /* those of two dimensions, which count only if there are no others */
+  bool has_links;       /* to other files */
+  bool is_too_deep;
 } Survey;
 
 /* A letter for each dimension, from HDF5's labels or from the tags of ilastik and VIGRA. */
@@ -46,15 +50,31 @@ static bool describe(hid_t dataset, H5Axes *axes, VolHeader *header, GError **er
   return h5_describe_dataset(dataset, roles, axes, header, error);
 }
 
+static int count_levels(const char *name) {
+  int count = 1;
+
+  for (; *name; name++)
+    count += *name == '/';
+  return count;
+}
+
 static herr_t consider(hid_t file, const char *name, const H5L_info_t *link, void *data) {
   Survey *survey = data;
-  g_auto(H5Handle) dataset = link->type == H5L_TYPE_HARD ? H5Oopen(file, name, H5P_DEFAULT) : 0;
+  g_auto(H5Handle) dataset = link->type == H5L_TYPE_HARD ? H5Oopen(file, name, h5_get_access()) : 0;
   VolHeader header;
   H5Axes axes;
 
-  if (dataset < 0)
+  survey->has_links |= link->type == H5L_TYPE_EXTERNAL;
+  survey->is_too_deep = count_levels(name) > DEEPEST;
+  if (dataset < 0 || survey->is_too_deep)
     return -1;
-  if (H5Iget_type(dataset) != H5I_DATASET || !describe(dataset, &axes, &header, NULL))
+  if (H5Iget_type(dataset) != H5I_DATASET)
+    return 0;
+  if (!h5_is_self_contained(dataset)) {
+    vol_choices_add(survey->volumes, name, "%s", _("in other files"));
+    return 0;
+  }
+  if (!describe(dataset, &axes, &header, NULL))
     return 0;
 
   g_autoptr(GString) shape = g_string_new(NULL);
@@ -70,15 +90,24 @@ static herr_t consider(hid_t file, const char *name, const H5L_info_t *link, voi
 static char *find_only_dataset(hid_t file, const char *absent, GError **error) {
   g_autoptr(VolChoices) volumes = vol_choices_new("dataset");
   g_autoptr(VolChoices) pictures = vol_choices_new("dataset");
+  Survey survey = {volumes, pictures};
 
-  if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, consider, &(Survey){volumes, pictures}) < 0) {
-    h5_fail_reading(error);
+  if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, consider, &survey) < 0) {
+    if (survey.is_too_deep)
+      vol_fail(error, VOL_ERROR_FORMAT,
+               _("Its groups are nested over %d deep, so they are not searched. Give --dataset"),
+               DEEPEST);
+    else
+      h5_fail_reading(error);
     return NULL;
   }
 
   VolChoices *found = volumes->values->len > 0 ? volumes : pictures;
 
-  if (found->values->len == 0)
+  if (found->values->len == 0 && survey.has_links)
+    vol_fail(error, VOL_ERROR_FORMAT,
+             _("The file holds only links to other files, which are not followed. Open those"));
+  else if (found->values->len == 0)
     vol_fail(error, VOL_ERROR_FORMAT,
              _("The file holds no dataset of plain numbers in 2 to 5 dimensions"));
   else if (absent)
@@ -91,9 +120,9 @@ static char *find_only_dataset(hid_t file, const char *absent, GError **error) {
 }
 
 static bool has_dataset(hid_t file, const char *name) {
-  g_auto(H5Handle) dataset = H5Dopen2(file, name, H5P_DEFAULT);
+  g_auto(H5Handle) dataset = H5Dopen2(file, name, h5_get_access());
 
-  return dataset >= 0;
+  return dataset >= 0 || h5_failed_at_link();
 }
 
 /* One --dataset serves all the inputs of a command, so our own files pass over another's name. */
@@ -110,15 +139,11 @@ static char *choose_dataset(const Reading *reading, const char *asked, GError **
 }
 
 static VolVolume *read_volume(const Reading *reading, const char *name, GError **error) {
-  g_auto(H5Handle) dataset = H5Dopen2(reading->file, name, H5P_DEFAULT);
+  g_auto(H5Handle) dataset = h5_open_dataset(reading->file, name, error);
   VolHeader header;
   H5Axes axes;
 
-  if (dataset < 0) {
-    h5_fail_reading(error);
-    return NULL;
-  }
-  if (!describe(dataset, &axes, &header, error))
+  if (dataset < 0 || !describe(dataset, &axes, &header, error))
     return NULL;
 
   /* Another program's "affine" might take its indices in either order, so it is not trusted. */
@@ -142,7 +167,7 @@ static bool read_pyramid(const Reading *reading, VolVolume *volume, GError **err
     g_autofree char *name = g_strdup_printf(H5_PYRAMID "/%d", level);
 
     vol_record_set_int(vol_data_edit_details(volume), "levels", level);
-    if (H5Lexists(reading->file, name, H5P_DEFAULT) == 0)
+    if (level == H5_MOST_LEVELS || H5Lexists(reading->file, name, h5_get_access()) == 0)
       return true;
 
     g_autoptr(VolVolume) coarser = read_volume(reading, name, error);
@@ -158,12 +183,13 @@ static bool read_pyramid(const Reading *reading, VolVolume *volume, GError **err
 }
 
 static herr_t read_attachment(hid_t group, const char *name, const H5L_info_t *link, void *volume) {
-  g_auto(H5Handle) dataset = H5Dopen2(group, name, H5P_DEFAULT);
-  g_auto(H5Handle) space = H5Dget_space(dataset);
-  hssize_t length = H5Sget_simple_extent_npoints(space);
-  void *buffer = length >= 0 && (hsize_t)length <= H5Dget_storage_size(dataset)
-                   ? vol_alloc(length, 1, NULL)
-                   : NULL;
+  hsize_t size = 0;
+  g_auto(H5Handle) file = H5Iget_file_id(group);
+  int64_t length;
+
+  H5Fget_filesize(file, &size);
+
+  void *buffer = h5_read_whole(group, name, H5T_NATIVE_UINT8, (int64_t)size, &length);
 
   if (!buffer)
     return -1;
@@ -171,7 +197,7 @@ static herr_t read_attachment(hid_t group, const char *name, const H5L_info_t *l
   g_autoptr(GBytes) bytes = g_bytes_new_with_free_func(buffer, length, vol_free, buffer);
 
   vol_volume_attach(volume, name, bytes);
-  return H5Dread(dataset, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
+  return 0;
 }
 
 static bool read_layout(const Reading *reading, const char *name, VolVolume *volume,
@@ -182,7 +208,7 @@ static bool read_layout(const Reading *reading, const char *name, VolVolume *vol
   if (strcmp(name, H5_VOXELS) != 0 || H5Lexists(reading->file, H5_PYRAMID, H5P_DEFAULT) == 0)
     return true;
   if (H5Literate_by_name(reading->file, H5_ATTACHMENTS, H5_INDEX_NAME, H5_ITER_INC, NULL,
-                         read_attachment, volume, H5P_DEFAULT) < 0)
+                         read_attachment, volume, h5_get_access()) < 0)
     return vol_fail(error, VOL_ERROR_FORMAT, _("The file is damaged: an attachment is unreadable"));
   return read_pyramid(reading, volume, error);
 }

@@ -8,11 +8,11 @@
 #include <vol/call.h>
 
 /* The pyramid ends with a level that is no longer than this on any axis. */
-enum { COARSEST = 64, MOST_LEVELS = 32 };
+enum { COARSEST = 64 };
 
 typedef struct {
   H5Handle file;
-  H5Handle levels[MOST_LEVELS];
+  H5Handle levels[H5_MOST_LEVELS];
   int count;
 } Layout;
 

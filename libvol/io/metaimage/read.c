@@ -47,8 +47,9 @@ static bool read_fields(File *file, GError **error) {
                       _("The header is truncated or incomplete: it has no field '%s'"),
                       "ElementDataFile");
     vol_fields_add(file->fields, line->str + (g_str_has_prefix(line->str, "\uFEFF") ? 3 : 0), "=");
+    if (!vol_fields_check_count(file->fields, error))
+      return false;
   }
-  file->payload.header_length = ftello(file->text);
   if (get(file, "ObjectType") && !vol_is_one_of(get(file, "ObjectType"), "Image"))
     return vol_fail(error, VOL_ERROR_FORMAT, _("It holds a MetaIO %.40s, not an image"),
                     get(file, "ObjectType"));
@@ -100,7 +101,8 @@ static bool describe_shape(File *file, VolHeader *header, GError **error) {
   return vol_header_check(header, error);
 }
 
-/* Several fields have synonyms. `values` stay as they are if none is there. */
+/* Several fields have synonyms, of which the first wins. `values` stay as they are if none is
+ * there. */
 static bool get_any(const File *file, const char *const *names, double *values, int64_t count,
                     GError **error) {
   while (*names && !get(file, *names))
@@ -108,9 +110,24 @@ static bool get_any(const File *file, const char *const *names, double *values, 
   return !*names || vol_fields_get_reals(file->fields, *names, values, (int)count, error);
 }
 
+/* MetaIO reads a number for each axis and no further, so a picture may give three. */
+static void drop_surplus_numbers(const File *file, const char *const *names) {
+  for (; *names; names++) {
+    char *text = g_hash_table_lookup(file->fields, *names);
+
+    if (!text || strchr(text, ','))
+      continue;
+    for (int axis = 0; axis < file->rank; axis++) {
+      text += strspn(text, " \t");
+      text += strcspn(text, " \t");
+    }
+    *text = '\0';
+  }
+}
+
 static bool describe_geometry(const File *file, VolHeader *header, GError **error) {
   static const char *const spacings[] = {"ElementSpacing", "ElementSize", NULL};
-  static const char *const origins[] = {"Offset", "Origin", "Position", NULL};
+  static const char *const origins[] = {"ImagePosition", "Origin", "Offset", "Position", NULL};
   static const char *const matrices[] = {"TransformMatrix", "Rotation", "Orientation", NULL};
   int64_t rank = file->rank;
   double scale = vol_unit_to_millimetres(get(file, "DistanceUnits")) ?: 1;
@@ -120,6 +137,8 @@ static bool describe_geometry(const File *file, VolHeader *header, GError **erro
 
   for (int axis = 0; axis < rank; axis++)
     matrix[axis * rank + axis] = 1;
+  drop_surplus_numbers(file, spacings);
+  drop_surplus_numbers(file, origins);
   if (!get_any(file, spacings, spacing, rank, error) ||
       !get_any(file, origins, origin, rank, error) ||
       !get_any(file, matrices, matrix, rank * rank, error))
@@ -140,31 +159,65 @@ static bool describe_geometry(const File *file, VolHeader *header, GError **erro
   return true;
 }
 
+/* A name that has a % may still be that of one file, and one that is gone may have been zipped. */
+static bool find_one_file(File *file, const char *name) {
+  VolPayload *payload = &file->payload;
+
+  vol_payload_add_file(payload, name);
+  if (payload->paths->len == 0 || g_file_test(payload->paths->pdata[0], G_FILE_TEST_EXISTS))
+    return true;
+
+  g_autofree char *zipped = g_strconcat(payload->paths->pdata[0], ".gz", NULL);
+
+  if (g_file_test(zipped, G_FILE_TEST_EXISTS)) {
+    g_ptr_array_set_size(payload->paths, 0);
+    g_ptr_array_add(payload->paths, g_steal_pointer(&zipped));
+    payload->encoding = VOL_GZIP;
+    return true;
+  }
+  if (strchr(name, '%'))
+    g_ptr_array_set_size(payload->paths, 0);
+  return payload->paths->len > 0;
+}
+
+/* The first number, the last and the step may each be left out. */
+static bool add_numbered_files(File *file, const char *name, GError **error) {
+  g_auto(VolNumberedFiles) files = {0};
+  int64_t *range = files.numbers;
+
+  vol_numbered_files_parse(&files, name, 3);
+  if (files.count < 1)
+    range[0] = 1;
+  if (files.count < 2)
+    range[1] = range[0] + file->sizes[file->rank - 1] - 1;
+  if (files.count < 3)
+    range[2] = 1;
+  return vol_payload_add_numbered(&file->payload, &files, error);
+}
+
 /* "LIST", "LIST 2D" or "slice%03d.raw 1 40 1": each file holds all axes but the last. */
 static bool find_data_files(File *file, GError **error) {
   const char *name = get(file, "ElementDataFile");
   g_auto(GStrv) words = vol_fields_split(name);
   int64_t file_rank = file->rank - 1;
-  int64_t range[3] = {1, 0, 1};
   int64_t needed = 1;
 
-  if (vol_is_one_of(*words, "LIST")) {
-    file_rank = words[1] ? g_ascii_strtoll(words[1], NULL, 10) : file_rank;
-    vol_payload_add_listed(&file->payload, file->text);
-  } else if (*words && strchr(*words, '%')) {
-    for (int i = 0; i < 3 && words[i + 1]; i++)
-      range[i] = (int32_t)g_ascii_strtoll(words[i + 1], NULL, 10);
-    if (g_strv_length(words) < 3)
-      range[1] = range[0] + file->sizes[file_rank] - 1;
-    if (!vol_payload_add_numbered(&file->payload, *words, range, error))
-      return false;
-  } else {
-    if (!vol_is_one_of(name, "LOCAL"))
-      vol_payload_add_file(&file->payload, name);
+  if (vol_is_one_of(name, "LOCAL")) {
+    file->payload.offset = ftello(file->text);
     return true;
   }
+  if (vol_is_one_of(*words, "LIST")) {
+    int64_t stated = words[1] ? g_ascii_strtoll(words[1], NULL, 10) : 0;
 
-  for (int64_t axis = MAX(file_rank, 0); axis < file->rank; axis++)
+    file_rank = stated >= 1 && stated <= file->rank ? stated : file_rank;
+    vol_payload_add_listed(&file->payload, file->text);
+  } else if (find_one_file(file, name)) {
+    return true;
+  } else if (!add_numbered_files(file, name, error)) {
+    return false;
+  }
+
+  for (int64_t axis = file_rank; axis < file->rank; axis++)
     needed *= file->sizes[axis];
   return file->payload.paths->len == needed ||
          vol_fail(error, VOL_ERROR_FORMAT,
@@ -182,8 +235,8 @@ static bool describe_payload(File *file, GError **error) {
        !vol_fields_get_ints(file->fields, "HeaderSize", &skip, 1, error)))
     return false;
 
-  if (skip > 0 && !payload->paths)
-    payload->header_length = skip;
+  if (skip > 0 && payload->encoding == VOL_RAW)
+    payload->offset = skip;
   else
     payload->byte_skip = skip;
   payload->big_endian = is_true(file, get(file, "BinaryDataByteOrderMSB") ? "BinaryDataByteOrderMSB"
@@ -207,16 +260,37 @@ static char *join_extras(const File *file) {
   }
 }
 
-static void note_orientation(const File *file, VolVolume *volume) {
+/* MetaIO's letters say where each axis comes from, so they are the opposites of ours. Many writers
+ * put RAI whatever the matrix is. */
+static bool contradicts(const char *letters, const VolHeader *header) {
+  char ours[4];
+
+  vol_header_get_orientation(header, ours);
+  for (char *letter = ours; *letter; letter++)
+    *letter = "LPIRAS"[strcspn("RASLPI", (char[]){*letter, '\0'})];
+  return letters && !vol_is_one_of(letters, "RAI|???") && !vol_is_one_of(letters, ours);
+}
+
+static void annotate(const File *file, VolVolume *volume, VolJob *job) {
   const char *letters = get(file, "AnatomicalOrientation");
 
-  if (get(file, "TransformMatrix") || get(file, "Rotation") || get(file, "Orientation"))
-    return;
-  vol_data_add_note(volume, _("The header gives no TransformMatrix, so its axes are taken as LPS, "
-                              "as ITK takes them. Check left and right against a known landmark"));
-  if (letters && !vol_is_one_of(letters, "RAI|???"))
-    vol_data_add_note(volume, _("AnatomicalOrientation (%.8s) is ignored, as ITK ignores it"),
-                      letters);
+  if (!get(file, "TransformMatrix") && !get(file, "Rotation") && !get(file, "Orientation"))
+    vol_data_add_note(volume,
+                      _("The header gives no TransformMatrix, so its axes are taken as LPS, "
+                        "as ITK takes them. Check left and right against a known landmark"));
+  if (file->rank >= 3 && contradicts(letters, vol_volume_get_header(volume))) {
+    g_autofree char *doubt = g_strdup_printf(
+      _("AnatomicalOrientation (%.8s) disagrees with the axes, and is ignored, as ITK ignores it. "
+        "Check left and right against a known landmark"),
+      letters);
+
+    vol_job_warn(job, "%s", doubt);
+    vol_data_add_note(volume, "%s", doubt);
+  }
+  if (vol_fields_get_real(file->fields, "ElementToIntensityFunctionSlope", 1) != 1 ||
+      vol_fields_get_real(file->fields, "ElementToIntensityFunctionOffset", 0) != 0)
+    vol_data_add_note(volume, _("ElementToIntensityFunctionSlope and its offset are not applied, "
+                                "as ITK does not apply them"));
 }
 
 void *vol_metaimage_read(const char *path, VolCall *call, GError **error) {
@@ -245,7 +319,7 @@ void *vol_metaimage_read(const char *path, VolCall *call, GError **error) {
   VolVolume *volume = stored ? vol_frames_unweave(stored, &header, job, error) : NULL;
 
   if (volume) {
-    note_orientation(&file, volume);
+    annotate(&file, volume, job);
     vol_extras_restore_history(extras, volume);
   }
   return volume;

@@ -9,7 +9,7 @@
 #include <vol/call.h>
 #include <vol/table.h>
 
-enum { LONGEST_HISTORY = 1 << 24 };
+enum { LONGEST_HISTORY = 1 << 24, FIRST_CIFTI_INTENT = 3000, LAST_CIFTI_INTENT = 3099 };
 
 typedef struct {
   nifti_2_header nifti; /* whatever the version, in the machine's byte order */
@@ -67,6 +67,10 @@ static bool read_fields(File *file, VolStream *stream, GError **error) {
     adopt_version_1(file, &raw.one);
     return true;
   }
+  if (memcmp(raw.two.magic + 4, "\r\n\032\n", 4) != 0 && raw.two.magic[4] != '\0')
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("The file is damaged: its line ends were changed, as in a transfer of text. "
+                      "Copy it again as binary"));
   if (file->swapped)
     nifti_swap_as_nifti2(&raw.two);
   file->nifti = raw.two;
@@ -112,6 +116,10 @@ static bool describe_shape(const nifti_2_header *nifti, VolHeader *header, GErro
   int64_t lengths[8] = {1, 1, 1, 1, 1, 1, 1, 1};
   int64_t rank = nifti->dim[0];
 
+  if (nifti->intent_code >= FIRST_CIFTI_INTENT && nifti->intent_code <= LAST_CIFTI_INTENT)
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("This is CIFTI, which is a matrix and not a volume. Take its voxels out with "
+                      "`wb_command -cifti-separate`"));
   if (rank < 1 || rank > 7)
     return vol_fail(error, VOL_ERROR_FORMAT, _("The header gives %s dimensions, not 1 to 7"),
                     vol_format_int(rank).text);

@@ -1,5 +1,6 @@
 #include "core/base.h"
 #include "core/text.h"
+#include "io/fit.h"
 #include "io/nifti/nifti.h"
 #include "io/output.h"
 #include "io/voxels.h"
@@ -142,9 +143,9 @@ static GByteArray *encode_header(VolVolume *volume, VolOutput *output, bool is_p
   return bytes;
 }
 
-bool vol_nifti_write(void *data, VolOutput *output, VolCall *call, GError **error) {
+static bool write_volume(VolVolume *volume, VolOutput *output, VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
-  const VolHeader *header = vol_volume_get_header(data);
+  const VolHeader *header = vol_volume_get_header(volume);
   const char *path = vol_output_get_path(output);
   g_autofree char *partner = vol_nifti_name_partner(path);
   VolPacking voxels = {
@@ -152,10 +153,10 @@ bool vol_nifti_write(void *data, VolOutput *output, VolCall *call, GError **erro
     .big_endian = vol_call_get_choice(call, "nifti-byte-order") == 1,
   };
   g_autoptr(GByteArray) bytes =
-    encode_header(data, output, partner != NULL, vol_needs_swap(voxels.big_endian), call, error);
-  g_autoptr(VolVolume) by_time = header->channels > 1
-                                   ? vol_view_interleaved(data, header->shape[3] / header->channels)
-                                   : vol_ref(data);
+    encode_header(volume, output, partner != NULL, vol_needs_swap(voxels.big_endian), call, error);
+  g_autoptr(VolVolume) by_time =
+    header->channels > 1 ? vol_view_interleaved(volume, header->shape[3] / header->channels)
+                         : vol_ref(volume);
 
   if (!bytes)
     return false;
@@ -172,4 +173,16 @@ bool vol_nifti_write(void *data, VolOutput *output, VolCall *call, GError **erro
 
   return sibling && vol_voxels_save(is_header ? output : sibling, NULL, &with_header, job, error) &&
          vol_voxels_save(is_header ? sibling : output, by_time, &voxels, job, error);
+}
+
+/* A slope that is zero as a float32 would be read as no scaling, so it is applied instead. */
+bool vol_nifti_write(void *data, VolOutput *output, VolCall *call, GError **error) {
+  static const VolCapacity unscaled = {"NIfTI", VOL_SCALAR_TYPES | VOL_COLOUR_TYPES,
+                                       VOL_HOLDS_ALL & ~VOL_HOLDS_SCALING};
+  const VolHeader *header = vol_volume_get_header(data);
+  bool holds_scaling = isnormal((float)header->slope) && isfinite((float)header->intercept);
+  g_autoptr(VolVolume) volume =
+    holds_scaling ? vol_ref(data) : vol_fit(data, &unscaled, vol_call_get_job(call), error);
+
+  return volume && write_volume(volume, output, call, error);
 }

@@ -46,6 +46,27 @@ static bool parse_vector(const char *text, double vector[MOST_COORDINATES]) {
   return *words && !isnan(vector[0]);
 }
 
+/* Some writers give a coordinate for each axis. More than that suggests decimal commas. */
+static bool check_vectors(GHashTable *fields, const char *name, int64_t rank, GError **error) {
+  g_auto(GStrv) vectors = split_field(fields, name);
+  const char *space = g_hash_table_lookup(fields, "space") ?: "";
+  bool has_time = vol_is_one_of(space, "RAST|LAST|LPST") || g_str_has_suffix(space, "time");
+  double most = fmax((double)rank, vol_fields_get_real(fields, "space dimension", 3 + has_time));
+
+  for (char **vector = vectors; *vector; vector++) {
+    g_auto(GStrv) words = vol_fields_split(*vector);
+    bool is_sound = g_strv_length(words) <= most;
+
+    for (char **word = words; *word; word++)
+      is_sound &= vol_parse_real(*word, &(double){0});
+    if (!is_sound && !vol_is_one_of(*vector, "none"))
+      return vol_fail(error, VOL_ERROR_FORMAT,
+                      _("The field '%s' holds (%.80s), which is no vector of its space"), name,
+                      *vector);
+  }
+  return true;
+}
+
 static bool parse_axes(GHashTable *fields, const VolNrrdAxes *file, Axis *axes, GError **error) {
   g_auto(GStrv) directions = split_field(fields, "space directions");
   g_auto(GStrv) kinds = split_field(fields, "kinds");
@@ -80,6 +101,13 @@ static bool parse_axes(GHashTable *fields, const VolNrrdAxes *file, Axis *axes, 
   return true;
 }
 
+static bool is_time(const Axis *axis) {
+  const double *way = axis->direction;
+
+  return vol_is_one_of(axis->kind, "time") ||
+         (way[0] == 0 && way[1] == 0 && way[2] == 0 && way[3] != 0);
+}
+
 /* The best evidence that the header has: directions, then kinds, then which spacings are NaN. */
 static bool is_spatial(const Axis *axis, const Axis *axes, int64_t rank) {
   bool any_direction = false;
@@ -90,7 +118,7 @@ static bool is_spatial(const Axis *axis, const Axis *axes, int64_t rank) {
     any_spacing |= !isnan(axes[i].spacing);
   }
   if (any_direction)
-    return axis->has_direction && !vol_is_one_of(axis->kind, "time");
+    return axis->has_direction && !is_time(axis);
   if (*axis->kind && !vol_is_one_of(axis->kind, "???|none"))
     return vol_is_one_of(axis->kind, "domain|space");
   return rank <= 3 || !any_spacing || !isnan(axis->spacing);
@@ -231,6 +259,8 @@ bool vol_nrrd_read_axes(GHashTable *fields, VolType type, VolNrrdAxes *axes, GEr
     return vol_fail(error, VOL_ERROR_FORMAT, _("The header gives %s dimensions, not 1 to %d"),
                     vol_format_int(axes->rank).text, MOST_AXES);
   if (!vol_fields_get_ints(fields, "sizes", axes->sizes, (int)axes->rank, error) ||
+      !check_vectors(fields, "space directions", axes->rank, error) ||
+      !check_vectors(fields, "space origin", axes->rank, error) ||
       !parse_axes(fields, axes, all, error) ||
       !sort_axes(all, nth_word(space_units, 3), axes, space, error))
     return false;

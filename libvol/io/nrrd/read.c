@@ -48,6 +48,8 @@ static bool read_fields(File *file, GError **error) {
                       _("Line %d of the header is not a field: the header is damaged, or the empty "
                         "line that ends it is missing"),
                       number);
+    if (!vol_fields_check_count(is_pair ? file->pairs : file->fields, error))
+      return false;
     if (is_list(g_hash_table_lookup(file->fields, "data file")))
       return true;
   }
@@ -94,9 +96,8 @@ static bool find_encoding(File *file, VolType type, GError **error) {
 }
 
 /* Each file holds `rank` whole axes, or a slab of the last if that is all of them. */
-static bool check_file_count(const File *file, const VolNrrdAxes *axes, const char *rank_word,
+static bool check_file_count(const File *file, const VolNrrdAxes *axes, int64_t rank,
                              GError **error) {
-  int64_t rank = rank_word ? g_ascii_strtoll(rank_word, NULL, 10) : axes->rank - 1;
   int64_t count = file->payload.paths->len;
   int64_t needed = 1;
 
@@ -112,20 +113,22 @@ static bool check_file_count(const File *file, const VolNrrdAxes *axes, const ch
 static bool find_data_files(File *file, const VolNrrdAxes *axes, GError **error) {
   const char *name = g_hash_table_lookup(file->fields, "data file");
   g_auto(GStrv) words = vol_fields_split(name);
-  int64_t range[3];
+  g_auto(VolNumberedFiles) files = {0};
 
+  if (!name) {
+    file->payload.offset = ftello(file->text);
+    return true;
+  }
   if (is_list(name)) {
     vol_payload_add_listed(&file->payload, file->text);
-    return check_file_count(file, axes, words[1], error);
+    return check_file_count(file, axes,
+                            words[1] ? g_ascii_strtoll(words[1], NULL, 10) : axes->rank - 1, error);
   }
-  if (g_strv_length(words) >= 4 && strchr(*words, '%')) {
-    for (int i = 0; i < 3; i++)
-      range[i] = (int32_t)g_ascii_strtoll(words[i + 1], NULL, 10);
-    return vol_payload_add_numbered(&file->payload, *words, range, error) &&
-           check_file_count(file, axes, words[4], error);
-  }
-  if (name)
-    vol_payload_add_file(&file->payload, name);
+  if (vol_numbered_files_parse(&files, name, 4) && files.count >= 3)
+    return vol_payload_add_numbered(&file->payload, &files, error) &&
+           check_file_count(file, axes, files.count == 4 ? files.numbers[3] : axes->rank - 1,
+                            error);
+  vol_payload_add_file(&file->payload, name);
   return true;
 }
 
@@ -196,7 +199,6 @@ void *vol_nrrd_read(const char *path, VolCall *call, GError **error) {
   const char *extras = g_hash_table_lookup(file.pairs, VOL_NRRD_EXTRAS);
 
   keep_own_units(&file, extras);
-  file.payload.header_length = ftello(file.text);
   if (!find_type(&file, &type, error) || !find_encoding(&file, type, error) ||
       !vol_nrrd_read_axes(file.fields, type, &axes, error) ||
       !find_data_files(&file, &axes, error) ||

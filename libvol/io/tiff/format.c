@@ -50,7 +50,7 @@ static bool add_implied_pages(VolTiff *tiff, double count, GError **error) {
   uint64_t bytes = vol_page_count_bytes(first);
 
   if (tiff->pages->len > 1 || !first->offsets || first->block[0] != first->width ||
-      first->block[1] != first->height || count > INT32_MAX)
+      first->block[1] != first->height || count > VOL_MOST_PAGES)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The file is truncated, or its description is wrong: it has %u pages of %s"),
                     tiff->pages->len, vol_format_real(count).text);

@@ -3,16 +3,23 @@
 #include "core/file.h"
 #include "io/frames.h"
 #include "io/tiff/tiff.h"
+#include "io/unpacking.h"
 #include "io/voxels.h"
 #include "model/header.h"
 
 #include <tiffio.h>
 
-enum { BEST_RATIO = 1 << 16 }; /* more than any of TIFF's codecs shrinks anything */
+enum {
+  BEST_RATIO = 1 << 16, /* more than any of TIFF's codecs shrinks anything */
+  WORST_RATIO = 16,     /* more than any swells anything, */
+  PADDING = 1 << 18,    /* with this much for its tables */
+};
 
 typedef struct {
   TIFF *tiff;
   uint64_t size;
+  uint64_t blocks;     /* in the directories so far, */
+  double unpacked;     /* and their bytes */
   char complaint[200]; /* libtiff's first */
 } Handle;
 
@@ -216,6 +223,11 @@ static bool place_blocks(Handle *handle, const Directory *directory, VolPage *pa
     if (offset == 0 || stored < (is_raw ? bytes : bytes / BEST_RATIO + 1))
       return vol_fail(error, VOL_ERROR_FORMAT,
                       _("A strip or tile is missing, or too short for the size of the image"));
+    if (!is_raw && stored > PADDING &&
+        (stored - PADDING) / WORST_RATIO / directory->block[1] > directory->pitch)
+      return vol_fail(error, VOL_ERROR_FORMAT,
+                      _("A strip or tile is far too long for the size of the image"));
+    handle->unpacked += (double)bytes;
     is_one_run &= i == 0 || offset == end;
     end = offset + bytes;
     g_array_append_val(offsets, offset);
@@ -252,6 +264,15 @@ static bool check_directory(Handle *handle, const Directory *directory, GError *
   return vol_header_check(&header, error);
 }
 
+/* Directories may share their blocks and their tables, and so claim far more than the file has. */
+static bool check_totals(const Handle *handle, const GPtrArray *pages, GError **error) {
+  if (pages->len > VOL_MOST_PAGES)
+    return vol_fail(error, VOL_ERROR_FORMAT, _("The file has too many pages: the limit is %d"),
+                    VOL_MOST_PAGES);
+  return (handle->blocks <= handle->size || fail_damaged(handle, error)) &&
+         vol_unpacking_check((uint64_t)fmin(handle->unpacked, 0x1p62), handle->size, error);
+}
+
 static bool add_pages(Handle *handle, const char *path, GPtrArray *pages, GError **error) {
   Directory directory = read_directory(handle->tiff);
   VolType type = find_type(&directory);
@@ -267,7 +288,8 @@ static bool add_pages(Handle *handle, const char *path, GPtrArray *pages, GError
     page->decode = decode_page;
     page->directory = TIFFCurrentDirOffset(handle->tiff);
     page->plane = plane;
-    if (!place_blocks(handle, &directory, page, error))
+    handle->blocks += directory.count;
+    if (!place_blocks(handle, &directory, page, error) || !check_totals(handle, pages, error))
       return false;
   }
   return true;

@@ -13,7 +13,7 @@
 #include <tiff.h>
 #include <vol/call.h>
 
-enum { HEADER_BYTES = 16, DIRECTORY_ROOM = 400, MOST_PAGES = 1 << 20 };
+enum { HEADER_BYTES = 16, DIRECTORY_ROOM = 400 };
 
 typedef struct {
   const VolHeader *header;
@@ -297,8 +297,9 @@ bool vol_tiff_write(void *data, VolOutput *output, VolCall *call, GError **error
     .entries = g_byte_array_new(),
   };
 
-  if (writing.pages > MOST_PAGES)
-    return vol_fail(error, VOL_ERROR_FAILED, _("TIFF readers take at most %d pages"), MOST_PAGES);
+  if (writing.pages > VOL_MOST_PAGES)
+    return vol_fail(error, VOL_ERROR_FAILED, _("TIFF readers take at most %d pages"),
+                    VOL_MOST_PAGES);
   (is_ome ? describe_for_ome : describe_for_imagej)(&writing, extras);
   return write_pixels(&writing, volume, output, job, error) &&
          write_directories(&writing, output, error);
