@@ -1,13 +1,13 @@
 /* Why this is fast: the three passes are fused, so that each voxel comes from memory about once and
  * goes back once. A strip of each slice is filtered in y and x into a ring that stays in the second
  * cache. Slices leave the ring in batches, row by row, so the z pass reads from the first cache.
- * Four vectors are in flight at a time, to hide the latency of the additions, and each pass
- * prefetches a row that a later one needs. */
+ * Four rows are made at a time: that hides the latency of the additions, and in y and z each vector
+ * that is loaded serves all four. Each pass prefetches rows that a later one needs. */
 #include "core/simd.h"
 #include "filter/blur.h"
 #include "model/tile.h"
 
-enum { GROUP = 4 };
+enum { GROUP = VOL_BLUR_GROUP };
 
 typedef struct {
   const VolBlur *blur;
@@ -20,55 +20,94 @@ typedef struct {
   int64_t right;
 } Strip;
 
-/* The weighted sum about `rows[0]` of `vectors` whole vectors, or of `count` lanes of one. With no
- * `rows`, it runs along `row` instead. */
-static inline __attribute__((always_inline)) void weigh(const float *const *rows, const float *row,
-                                                        const float *weights, int radius, int64_t x,
-                                                        int vectors, int64_t count,
-                                                        VolFloats *sums) {
-#define LOAD(tap, v)                                                                               \
-  (count < VOL_LANES ? vol_load_some((rows ? rows[tap] : row + (tap)) + x, count)                  \
-                     : vol_load_floats((rows ? rows[tap] : row + (tap)) + x + (v)*VOL_LANES))
-  for (int v = 0; v < vectors; v++)
-    sums[v] = LOAD(0, v) * weights[0];
-  for (int tap = 1; tap <= radius; tap++)
-    for (int v = 0; v < vectors; v++)
-      sums[v] += (LOAD(-tap, v) + LOAD(tap, v)) * weights[tap];
-#undef LOAD
+/* Neighbouring rows of a pass's result. */
+typedef struct {
+  const float *const *rows; /* the first one's centre; the others' and the taps are about it */
+  const float *weights;
+  int radius;
+  int count;           /* at most GROUP, though the rows of all GROUP are read */
+  const float *scales; /* one for each step along the pass's axis */
+  float *to[GROUP];
+  const void *ahead[GROUP]; /* rows to prefetch */
+} Group;
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE VolFloats load(const float *from, int64_t lanes) {
+  return lanes < VOL_LANES ? vol_load_some(from, lanes) : vol_load_floats(from);
 }
 
-/* One pass over a row, times `scales` or else `scale`. Returns whether a result is NaN. */
-static inline __attribute__((always_inline)) bool
-convolve(const float *const *rows, const float *row, const float *weights, int radius,
-         const float *scales, float scale, float *to, int64_t length, const void *ahead) {
+INLINE void store(float *to, VolFloats vector, int64_t lanes) {
+  if (lanes < VOL_LANES)
+    vol_store_some(to, vector, lanes);
+  else
+    vol_store_floats(to, vector);
+}
+
+/* Returns which lanes have a NaN. */
+INLINE VolInts weigh_across(const Group *group, int64_t x, int64_t lanes) {
+  VolFloats before[GROUP];
+  VolFloats after[GROUP];
   VolFloats sums[GROUP];
+  VolInts nan = {0};
+
+  for (int i = 0; i < GROUP; i++) {
+    before[i] = after[i] = load(group->rows[i] + x, lanes);
+    sums[i] = before[i] * group->weights[0];
+  }
+
+  for (int tap = 1; tap <= group->radius; tap++) {
+    for (int i = 1; i < GROUP; i++) {
+      before[GROUP - i] = before[GROUP - i - 1];
+      after[i - 1] = after[i];
+    }
+    before[0] = load(group->rows[-tap] + x, lanes);
+    after[GROUP - 1] = load(group->rows[GROUP - 1 + tap] + x, lanes);
+    for (int i = 0; i < GROUP; i++)
+      sums[i] += (before[i] + after[i]) * group->weights[tap];
+  }
+
+  for (int i = 0; i < GROUP && i < group->count; i++) {
+    sums[i] *= group->scales[i];
+    nan |= vol_is_nan(sums[i]);
+    store(group->to[i] + x, sums[i], lanes);
+    vol_prefetch(group->ahead[i], 4 * x);
+  }
+  return nan;
+}
+
+/* Returns whether a result is NaN. */
+static bool convolve_across(Group group, int64_t length) {
   VolInts nan = {0};
   int64_t x = 0;
 
-  /* The last group overlaps the one before, which costs less than single vectors would. */
-  for (; length >= GROUP * VOL_LANES && x < length; x += GROUP * VOL_LANES) {
-    x = MIN(x, length - GROUP * VOL_LANES);
-    for (int byte = 0; byte < GROUP * VOL_LANES * 4; byte += 64)
-      vol_prefetch(ahead, 4 * x + byte);
-    weigh(rows, row, weights, radius, x, GROUP, VOL_LANES, sums);
-    for (int v = 0; v < GROUP; v++) {
-      sums[v] *= scales ? vol_load_floats(scales + x + v * VOL_LANES) : vol_splat(scale);
-      nan |= vol_is_nan(sums[v]);
-      vol_store_floats(to + x + v * VOL_LANES, sums[v]);
+  for (; x + VOL_LANES <= length; x += VOL_LANES)
+    nan |= weigh_across(&group, x, VOL_LANES);
+  if (x < length)
+    nan |= weigh_across(&group, x, length - x);
+  return vol_lane_bits(nan) != 0;
+}
+
+/* Rows of the scratch are padded to whole vectors, so only the scales need care at the end. */
+static void convolve_along(Group group, int64_t length) {
+  const float *weights = group.weights;
+
+  for (int64_t x = 0; x < length; x += VOL_LANES) {
+    VolFloats scale = load(group.scales + x, length - x);
+    VolFloats sums[GROUP];
+
+    for (int i = 0; i < GROUP; i++)
+      sums[i] = vol_load_floats(group.rows[i] + x) * weights[0];
+    for (int tap = 1; tap <= group.radius; tap++)
+      for (int i = 0; i < GROUP; i++)
+        sums[i] +=
+          (vol_load_floats(group.rows[i] + x - tap) + vol_load_floats(group.rows[i] + x + tap)) *
+          weights[tap];
+    for (int i = 0; i < GROUP && i < group.count; i++) {
+      vol_store_floats(group.to[i] + x, sums[i] * scale);
+      vol_prefetch(group.ahead[i], 4 * x);
     }
   }
-  for (; x < length; x += VOL_LANES) {
-    int64_t count = MIN(VOL_LANES, length - x);
-
-    if (count == VOL_LANES)
-      weigh(rows, row, weights, radius, x, 1, VOL_LANES, sums);
-    else
-      weigh(rows, row, weights, radius, x, 1, count, sums);
-    sums[0] *= scales ? vol_load_some(scales + x, count) : vol_splat(scale);
-    nan |= vol_is_nan(sums[0]);
-    vol_store_some(to + x, sums[0], count);
-  }
-  return vol_lane_bits(nan) != 0;
 }
 
 static float *ring_row(const Strip *strip, int64_t y, int64_t z) {
@@ -91,35 +130,59 @@ static const float *replace_nan(const Strip *strip, const float *from, int64_t i
   return to;
 }
 
-static void filter_slice(const Strip *strip, int64_t z) {
-  const VolBlur *blur = strip->blur;
-  const VolTile *out = strip->out;
+static const float *get_zeros(const Strip *strip) {
+  return (const float *)(strip->scratch + strip->layout.zeros);
+}
+
+/* Lists a slice's rows of the strip and its halo, and zeros to fill the last group. */
+static void list_rows(const Strip *strip, int64_t z, const float **rows) {
   const VolTile *in = strip->in;
-  const float **rows = (const float **)strip->scratch;
-  float *row = (float *)(strip->scratch + strip->layout.row) + strip->layout.margin;
-  int radius = blur->radius[1];
+  int radius = strip->blur->radius[1];
+  int64_t count = strip->out->shape[1] + 2 * radius;
 
-  for (int64_t i = 0; i < out->shape[1] + 2 * radius; i++) {
-    int64_t y = out->origin[1] + i - radius;
+  for (int64_t i = 0; i < count + GROUP; i++) {
+    int64_t y = strip->out->origin[1] + i - radius;
 
-    if (y < 0 || y >= blur->shape[1]) {
-      rows[i] = (const float *)(strip->scratch + strip->layout.zeros);
+    if (i >= count || y < 0 || y >= strip->blur->shape[1]) {
+      rows[i] = get_zeros(strip);
       continue;
     }
     rows[i] = vol_tile_at(in, strip->left, y - in->origin[1], z - in->origin[2], 0);
     if (strip->source != VOL_BLUR_VALUES)
       rows[i] = replace_nan(strip, rows[i], i);
   }
+}
 
-  for (int64_t y = 0; y < out->shape[1]; y++) {
-    const char *next = vol_tile_at(in, strip->left, y + radius, z + 1 - in->origin[2], 0);
+static void filter_slice(const Strip *strip, int64_t z) {
+  const VolBlur *blur = strip->blur;
+  const VolTile *out = strip->out;
+  const VolTile *in = strip->in;
+  const VolBlurLayout *layout = &strip->layout;
+  const float **rows = (const float **)strip->scratch;
+  int radius = blur->radius[1];
 
-    next += (out->origin[1] - in->origin[1]) * in->stride[1];
-    convolve(rows + y + radius, NULL, blur->weights[1], radius, NULL,
-             blur->scale[1][out->origin[1] + y], row + strip->left, strip->right - strip->left,
-             next);
-    convolve(NULL, row, blur->weights[0], blur->radius[0], blur->scale[0] + out->origin[0], 0,
-             ring_row(strip, y, z), out->shape[0], next - 2 * radius * in->stride[1]);
+  list_rows(strip, z, rows);
+  for (int64_t y = 0; y < out->shape[1]; y += GROUP) {
+    const float *between[GROUP];
+    Group in_y = {rows + y + radius, blur->weights[1], radius, (int)MIN(GROUP, out->shape[1] - y),
+                  blur->scale[1] + out->origin[1] + y};
+    Group in_x = {between, blur->weights[0], blur->radius[0], in_y.count,
+                  blur->scale[0] + out->origin[0]};
+
+    for (int i = 0; i < GROUP; i++) {
+      float *row =
+        (float *)(strip->scratch + layout->rows + i * layout->row_bytes) + layout->margin;
+      const char *next = vol_tile_at(in, strip->left, out->origin[1] - in->origin[1] + y + i,
+                                     z + 1 - in->origin[2], 0);
+
+      between[i] = row;
+      in_y.to[i] = row + strip->left;
+      in_y.ahead[i] = next + radius * in->stride[1];
+      in_x.to[i] = ring_row(strip, y + i, z);
+      in_x.ahead[i] = next - radius * in->stride[1];
+    }
+    convolve_across(in_y, strip->right - strip->left);
+    convolve_along(in_x, out->shape[0]);
   }
 }
 
@@ -127,23 +190,27 @@ static bool emit_slices(const Strip *strip, int64_t first, int64_t count) {
   const VolBlur *blur = strip->blur;
   const VolTile *out = strip->out;
   const float **rows = (const float **)strip->scratch;
-  const float *zeros = (const float *)(strip->scratch + strip->layout.zeros);
+  const float *zeros = get_zeros(strip);
   int radius = blur->radius[2];
+  int64_t end = MIN(first + count + radius, blur->shape[2]);
+  int64_t listed = count + 2 * radius + GROUP;
   bool has_nan = false;
 
-  for (int64_t i = 0; i < count + 2 * radius; i++) {
-    int64_t z = first + i - radius;
-
-    rows[i] = z < 0 || z >= blur->shape[2] ? zeros : ring_row(strip, 0, z);
-  }
+  for (int64_t i = 0, z = first - radius; i < listed; i++, z++)
+    rows[i] = z < 0 || z >= end ? zeros : ring_row(strip, 0, z);
 
   for (int64_t y = 0; y < out->shape[1]; y++) {
-    for (int64_t i = 0; i < count; i++)
-      has_nan |=
-        convolve(rows + i + radius, NULL, blur->weights[2], radius, NULL, blur->scale[2][first + i],
-                 vol_tile_row(out, y, first + i - out->origin[2]), out->shape[0],
-                 vol_tile_row(out, y + 1, first + i - out->origin[2]));
-    for (int64_t i = 0; i < count + 2 * radius; i++)
+    for (int64_t z = 0; z < count; z += GROUP) {
+      Group in_z = {rows + z + radius, blur->weights[2], radius, (int)MIN(GROUP, count - z),
+                    blur->scale[2] + first + z};
+
+      for (int i = 0; i < GROUP; i++) {
+        in_z.to[i] = vol_tile_row(out, y, first + z + i - out->origin[2]);
+        in_z.ahead[i] = (char *)in_z.to[i] + out->stride[1];
+      }
+      has_nan |= convolve_across(in_z, out->shape[0]);
+    }
+    for (int64_t i = 0; i < listed; i++)
       rows[i] += rows[i] == zeros ? 0 : strip->layout.ring_slices * strip->layout.pitch;
   }
   return has_nan;

@@ -60,14 +60,15 @@ VolBlurLayout vol_blur_lay_out(const VolBlur *blur, int64_t width) {
     .ring_slices = 2 * blur->radius[2] + VOL_BLUR_BATCH,
   };
   int64_t halo_rows = 2 * blur->radius[1] + VOL_BLUR_STRIP;
-  size_t wide_row = (layout.pitch + 2 * layout.margin) * sizeof(float);
+  int64_t pointers = MAX(halo_rows, layout.ring_slices) + VOL_BLUR_GROUP;
 
   /* An odd number of cache lines, so that the rows of a column fall in different cache sets. */
   layout.pitch |= ALIGNMENT;
-  layout.zeros = vol_round_up(MAX(halo_rows, layout.ring_slices), ALIGNMENT) * sizeof(float *);
-  layout.row = layout.zeros + wide_row;
-  layout.slice = layout.row + wide_row;
-  layout.ring = layout.slice + halo_rows * wide_row;
+  layout.row_bytes = (layout.pitch + 2 * layout.margin) * sizeof(float);
+  layout.zeros = vol_round_up(pointers, ALIGNMENT) * sizeof(float *);
+  layout.rows = layout.zeros + layout.row_bytes;
+  layout.slice = layout.rows + VOL_BLUR_GROUP * layout.row_bytes;
+  layout.ring = layout.slice + halo_rows * layout.row_bytes;
   layout.bytes = layout.ring + layout.ring_slices * layout.pitch * VOL_BLUR_STRIP * sizeof(float);
   return layout;
 }

@@ -33,16 +33,17 @@ void vol_blur_tile(const VolBlur *blur, const VolTile *in, const VolTile *out);
 /* Smooths a whole volume, with σ in world units. */
 VolVolume *vol_blur_volume(VolVolume *volume, const double sigma[3], VolJob *job, GError **error);
 
-/* The kernel takes a tile in strips of this many rows, and emits this many slices at a time. */
-enum { VOL_BLUR_STRIP = 16, VOL_BLUR_BATCH = 8 };
+/* The kernel takes a tile in strips of rows, emits slices in batches, and makes rows in groups. */
+enum { VOL_BLUR_STRIP = 16, VOL_BLUR_BATCH = 8, VOL_BLUR_GROUP = 4 };
 
-/* Its scratch holds: row pointers; a row of zeros; a row with margins; one strip of a slice with
- * its halo; a ring of filtered strips. */
+/* Its scratch holds: row pointers; a row of zeros; a group of rows with margins; one strip of a
+ * slice with its halo; a ring of filtered strips. */
 typedef struct {
-  int64_t pitch;  /* floats from row to row */
-  int64_t margin; /* floats on each side of a row */
-  size_t zeros;   /* byte offsets */
-  size_t row;
+  int64_t pitch;    /* floats from row to row */
+  int64_t margin;   /* floats on each side of a row */
+  size_t row_bytes; /* with the margins */
+  size_t zeros;     /* byte offsets */
+  size_t rows;
   size_t slice;
   size_t ring;
   int64_t ring_slices;
