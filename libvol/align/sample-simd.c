@@ -18,13 +18,16 @@ typedef double Pairs __attribute__((vector_size(4 * VOL_LANES)));
 #define HALVES(half) GROUP(half)
 #endif
 
-/* A turned row crosses rows of the source, which the processor does not foresee. */
-enum { ROWS_AHEAD = 4 };
+/* A turned row crosses rows and slices of the source, which the processor does not foresee. So a
+ * tile is worked in bands of rows, whose source stays in the cache from one slice to the next, and
+ * every few points ask for what lies AHEAD rows and slices further on. */
+enum { BAND = 32, AHEAD = 2, POINTS_PER_PREFETCH = 4 };
 
 typedef struct {
   _Alignas(64) int32_t offsets[VOL_SAMPLE_BATCH]; /* in voxels, from the window's start */
   int32_t is_outside[VOL_SAMPLE_BATCH];
   float fractions[3][VOL_SAMPLE_BATCH];
+  int32_t steps[3]; /* in voxels, to the neighbour along each axis */
 } Cells;
 
 static int32_t get_step(const VolSampler *sampler, int axis) {
@@ -70,11 +73,7 @@ static void find_cells(const VolSampler *sampler, const VolSamplePoints *restric
     cells->offsets[n] = offset;
     cells->is_outside[n] = room >> 31;
   }
-}
-
-/* Only a hint, so the address may lie outside the window. */
-static inline void prefetch(const void *voxel, ptrdiff_t ahead) {
-  __builtin_prefetch((const void *)((uintptr_t)voxel + ahead));
+  memcpy(cells->steps, steps, sizeof steps);
 }
 
 static inline void copy_nearest(const VolSampler *sampler, const VolSamplePoints *points,
@@ -86,7 +85,7 @@ static inline void copy_nearest(const VolSampler *sampler, const VolSamplePoints
   for (int n = 0, count = points->count; n < count; n++) {
     const char *voxel = voxels + cells->offsets[n] * size;
 
-    prefetch(voxel, ahead);
+    vol_prefetch(voxel, ahead);
     memcpy(samples + n * size, cells->is_outside[n] ? (const char *)&outside : voxel, size);
   }
 }
@@ -145,33 +144,42 @@ static inline VolFloats mix_in_slice(const float *slice, int32_t up, const int32
   return mix(mix_along_x(slice, offsets, x), mix_along_x(slice + up, offsets, x), y);
 }
 
+static inline VolFloats interpolate_linear(const VolSampler *sampler, const Cells *cells, int n,
+                                           ptrdiff_t ahead) {
+  const float *near = sampler->window.data;
+  const float *far = near + cells->steps[2];
+  const int32_t *offsets = cells->offsets + n;
+  int32_t up = cells->steps[1];
+  VolFloats x = vol_load_floats(cells->fractions[0] + n);
+  VolFloats y = vol_load_floats(cells->fractions[1] + n);
+  VolFloats z = vol_load_floats(cells->fractions[2] + n);
+  VolFloats value = mix_in_slice(near, up, offsets, x, y);
+
+  for (int lane = 0; lane < VOL_LANES; lane += POINTS_PER_PREFETCH)
+    vol_prefetch(near + offsets[lane], ahead);
+
+  /* Where slices keep their places, half of the loads can go. */
+  if (!vol_lane_bits(z != 0))
+    return value;
+  return vol_select(z != 0, mix(value, mix_in_slice(far, up, offsets, x, y), z), value);
+}
+
 static void sample_linear(const VolSampler *sampler, const VolSamplePoints *points,
                           const Cells *cells, float *samples) {
-  const float *near = sampler->window.data;
-  const float *far = near + get_step(sampler, 2);
-  int32_t up = get_step(sampler, 1);
   float outside;
 
   memcpy(&outside, &sampler->outside, sizeof outside);
   for (int n = 0; n < points->count; n += VOL_LANES) {
-    const int32_t *offsets = cells->offsets + n;
-    VolFloats x = vol_load_floats(cells->fractions[0] + n);
-    VolFloats y = vol_load_floats(cells->fractions[1] + n);
-    VolFloats z = vol_load_floats(cells->fractions[2] + n);
-    VolFloats value = mix_in_slice(near, up, offsets, x, y);
+    VolFloats value = vol_splat(outside);
     VolInts is_outside;
 
-    /* Where slices keep their places, half of the loads can go. */
-    if (vol_lane_bits(z != 0))
-      value = vol_select(z != 0, mix(value, mix_in_slice(far, up, offsets, x, y), z), value);
-    prefetch(near + offsets[0], points->ahead);
-    prefetch(far + offsets[0], points->ahead);
     memcpy(&is_outside, cells->is_outside + n, sizeof is_outside);
+    if (vol_lane_bits(~is_outside))
+      value = vol_select(is_outside, value, interpolate_linear(sampler, cells, n, points->ahead));
     if (n + VOL_LANES <= points->count)
-      vol_store_floats(samples + n, vol_select(is_outside, vol_splat(outside), value));
+      vol_store_floats(samples + n, value);
     else
-      vol_store_some(samples + n, vol_select(is_outside, vol_splat(outside), value),
-                     points->count - n);
+      vol_store_some(samples + n, value, points->count - n);
 
     for (unsigned lanes = vol_lane_bits(~is_outside & (value * 0 != 0)); lanes; lanes &= lanes - 1)
       if (n + __builtin_ctz(lanes) < points->count)
@@ -229,7 +237,7 @@ static float interpolate_rim(const VolSampler *sampler, const VolSamplePoints *p
 
 static void sample_cubic(const VolSampler *sampler, const VolSamplePoints *points,
                          const Cells *cells, float *samples) {
-  int32_t steps[] = {1, get_step(sampler, 1), get_step(sampler, 2)};
+  const int32_t *steps = cells->steps;
   float weights[3][4][VOL_SAMPLE_BATCH];
   int32_t is_on_rim[VOL_SAMPLE_BATCH] = {0};
 
@@ -253,7 +261,7 @@ static void sample_cubic(const VolSampler *sampler, const VolSamplePoints *point
       memcpy(&samples[n], &sampler->outside, sizeof *samples);
       continue;
     }
-    prefetch(cell + 2 * steps[2], points->ahead);
+    vol_prefetch(cell + 2 * steps[2], points->ahead);
     samples[n] = is_on_rim[n]
                    ? interpolate_rim(sampler, points, cell, steps, weights, n)
                    : interpolate_cubic(cell - 1 - steps[1] - steps[2], steps, weights, n);
@@ -311,36 +319,48 @@ static void shift_points(const VolSamplePoints *restrict run, const uint64_t sta
   }
 }
 
-/* Integer steps land on the same points, wherever a tile starts. */
-void VOL_KERNEL(vol_sample_affine)(const VolSampler *sampler, const VolAffine *to_source,
-                                   const VolTile *out) {
-  VolSamplePoints points = {0};
+/* A row's points, as offsets from its first: integer steps land on the same points, wherever a tile
+ * starts. */
+typedef struct {
   VolSamplePoints run;
   uint64_t steps[3];
+} Walk;
+
+static void sample_row(const VolSampler *sampler, const VolAffine *to_source, const Walk *walk,
+                       const VolTile *out, int64_t y, int64_t z) {
+  double row[] = {0, (double)(out->origin[1] + y), (double)(out->origin[2] + z)};
+  VolSamplePoints points;
+
+  vol_affine_apply(to_source, row, row);
+  points.ahead = walk->run.ahead;
+  for (int64_t x = 0; x < out->shape[0]; x += VOL_SAMPLE_BATCH) {
+    uint64_t start[3];
+
+    for (int axis = 0; axis < 3; axis++)
+      start[axis] = to_fixed_point(row[axis]) + (out->origin[0] + x) * walk->steps[axis];
+    points.count = (int)MIN(VOL_SAMPLE_BATCH, out->shape[0] - x);
+    shift_points(&walk->run, start, &points);
+    VOL_KERNEL(vol_sample)(sampler, &points, vol_tile_at(out, x, y, z, 0));
+  }
+}
+
+void VOL_KERNEL(vol_sample_affine)(const VolSampler *sampler, const VolAffine *to_source,
+                                   const VolTile *out) {
+  Walk walk = {0};
 
   for (int axis = 0; axis < 3; axis++) {
-    steps[axis] = to_fixed_point(to_source->m[axis][0]);
-    points.ahead +=
-      lrint(fmod(ROWS_AHEAD * to_source->m[axis][1], 1024)) * sampler->window.stride[axis];
+    const double *row = to_source->m[axis];
+
+    walk.steps[axis] = to_fixed_point(row[0]);
+    walk.run.ahead += lrint(fmod(AHEAD * (row[1] + row[2]), 1024)) * sampler->window.stride[axis];
     for (int n = 0; n < VOL_SAMPLE_BATCH; n++) {
-      run.cells[axis][n] = (int32_t)(n * steps[axis] >> 32);
-      run.fractions[axis][n] = n * steps[axis];
+      walk.run.cells[axis][n] = (int32_t)(n * walk.steps[axis] >> 32);
+      walk.run.fractions[axis][n] = n * walk.steps[axis];
     }
   }
 
-  for (int64_t z = 0; z < out->shape[2]; z++)
-    for (int64_t y = 0; y < out->shape[1]; y++) {
-      double row[] = {0, (double)(out->origin[1] + y), (double)(out->origin[2] + z)};
-
-      vol_affine_apply(to_source, row, row);
-      for (int64_t x = 0; x < out->shape[0]; x += VOL_SAMPLE_BATCH) {
-        uint64_t start[3];
-
-        for (int axis = 0; axis < 3; axis++)
-          start[axis] = to_fixed_point(row[axis]) + (out->origin[0] + x) * steps[axis];
-        points.count = (int)MIN(VOL_SAMPLE_BATCH, out->shape[0] - x);
-        shift_points(&run, start, &points);
-        VOL_KERNEL(vol_sample)(sampler, &points, vol_tile_at(out, x, y, z, 0));
-      }
-    }
+  for (int64_t band = 0; band < out->shape[1]; band += BAND)
+    for (int64_t z = 0; z < out->shape[2]; z++)
+      for (int64_t y = band; y < MIN(band + BAND, out->shape[1]); y++)
+        sample_row(sampler, to_source, &walk, out, y, z);
 }

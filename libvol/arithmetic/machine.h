@@ -4,7 +4,7 @@
 #include "arithmetic/program.h"
 
 /* Voxels in a run: enough to hide the cost of a step, and few enough to stay in the first cache. */
-enum { VOL_RUN = 512 };
+enum { VOL_RUN = 256 };
 
 typedef struct {
   const VolProgram *program;

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "model/volume.h"
 #include "op/engine.h"
+#include "op/rows.h"
 
 #include <stdatomic.h>
 
@@ -25,10 +26,25 @@ static int measure_stack(const VolProgram *program) {
   return deepest;
 }
 
+/* The machine then reads on past the end of each row of the inputs, into the next. */
+static bool can_join_rows(const Run *run, const VolTile *in, const VolTile *out) {
+  const VolProgram *program = run->machine.program;
+
+  for (int i = 0; i < program->count; i++) {
+    const VolInstruction *step = &program->instructions[i];
+
+    if (step->code == VOL_CODE_WORLD || step->code == VOL_CODE_INDEX ||
+        (step->code == VOL_CODE_INPUT && !vol_tile_can_join_rows(&in[step->which])))
+      return false;
+  }
+  return vol_tile_can_join_rows(out);
+}
+
 static bool run_tile(const void *state, const VolTile *in, VolTile *out, GError **error) {
   Run *run = (Run *)state;
-  VolLosses losses = run->is_precise ? vol_machine_run_precisely(&run->machine, in, out)
-                                     : VOL_DISPATCH(vol_machine_run)(&run->machine, in, out);
+  VolTile to = can_join_rows(run, in, out) ? vol_tile_join_rows(out) : *out;
+  VolLosses losses = run->is_precise ? vol_machine_run_precisely(&run->machine, in, &to)
+                                     : VOL_DISPATCH(vol_machine_run)(&run->machine, in, &to);
 
   run->missing += losses.missing;
   run->changed += losses.changed;

@@ -10,6 +10,18 @@ static inline Doubles choose(Flags where, Doubles yes, Doubles no) {
   return (Doubles)((where & (Flags)yes) | (~where & (Flags)no));
 }
 
+/* These keep `known` where `value` is NaN. One instruction waits less than a test and a choice. */
+#if VOL_LANES == 16
+#define LEAST _mm512_min_pd
+#define GREATEST _mm512_max_pd
+#elif VOL_LANES == 8
+#define LEAST _mm256_min_pd
+#define GREATEST _mm256_max_pd
+#else
+#define LEAST(value, known) choose((value) < (known), value, known)
+#define GREATEST(value, known) choose((value) > (known), value, known)
+#endif
+
 void VOL_KERNEL(vol_summarise_row)(const double *values, int64_t count, double largest,
                                    VolLanes *lanes) {
   const Doubles zero = {0};
@@ -30,8 +42,8 @@ void VOL_KERNEL(vol_summarise_row)(const double *values, int64_t count, double l
       sum += distance;
       squares += distance * distance;
       value = choose(counts, value, zero + NAN);
-      min = choose(value < min, value, min);
-      max = choose(value > max, value, max);
+      min = LEAST(value, min);
+      max = GREATEST(value, max);
     }
 
     *(Doubles *)&lanes->count[first] = taken;

@@ -1,10 +1,10 @@
 /* The tile engine for work that looks at values alone, and not at where they are. It hands them
- * over a row at a time, scaled, as doubles that are still in the first cache. */
+ * over in batches, scaled, as doubles that are still in the first cache. */
 #pragma once
 
 #include <vol/volume.h>
 
-/* Rows are padded with NaN to a multiple of this, so that a kernel need not treat their ends. */
+/* Batches are padded with NaN to a multiple of this, so that a kernel need not treat their ends. */
 enum { VOL_VALUES_PADDING = 16 };
 
 typedef struct {
