@@ -5,7 +5,7 @@
 #include "op/call.h"
 
 static const VolParam params[] = {
-  {.name = "reference",
+  {.name = "reference-frame",
    .type = VOL_PARAM_INT,
    .fallback = "0",
    .max = INT32_MAX,
@@ -56,14 +56,14 @@ static VolRecord *summarise(const VolTable *motion) {
 static VolVolume *choose_reference(const VolCall *call, GError **error) {
   VolVolume *volume = vol_call_get_input(call, "to") ?: vol_call_get_input(call, NULL);
   int64_t frames = vol_volume_get_header(volume)->shape[3];
-  int64_t frame = vol_call_get_int(call, "reference");
+  int64_t frame = vol_call_get_int(call, "reference-frame");
 
   if (!vol_call_get_input(call, "to") && frames == 1)
     vol_fail(error, VOL_ERROR_FAILED,
              _("The input has one frame, so there is no motion to take out. To align it to another "
                "volume, use `vol register`"));
   else if (frame >= frames)
-    vol_fail(error, VOL_ERROR_USAGE, _("--reference is %d, but the frames run from 0 to %d"),
+    vol_fail(error, VOL_ERROR_USAGE, _("--reference-frame is %d, but the frames run from 0 to %d"),
              (int)frame, (int)frames - 1);
   else
     return vol_view_frame(volume, frame);

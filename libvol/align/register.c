@@ -31,7 +31,7 @@ static const VolParam params[] = {
    .help =
      N_("Mutual information suits any two contrasts, and correlation like ones. Auto takes "
         "the first, then correlation if that fits as well, and local correlation for a warp")},
-  {.name = "search",
+  {.name = "search-angle",
    .type = VOL_PARAM_REAL,
    .fallback = "30",
    .unit = "degrees",
@@ -123,7 +123,7 @@ static void report_fit(const VolLinearResult *result, VolRecord *report, VolJob 
   if (failure)
     vol_job_warn(job,
                  _("The registration has probably failed: its score is %.2f, and %s. Look at the "
-                   "result over the fixed volume, and try --search 180, masks or --start"),
+                   "result over the fixed volume, and try --search-angle 180, masks or --start"),
                  result->score, failure);
 }
 
@@ -148,7 +148,7 @@ static VolTransform *add_warp(const VolCall *call, const VolLevels *moving, cons
 
   if (!warp)
     return NULL;
-  vol_record_set_real(report, "least_jacobian", least_jacobian);
+  vol_record_set_real(report, "min_jacobian", least_jacobian);
   return vol_transform_new(steps, G_N_ELEMENTS(steps), error);
 }
 
@@ -159,7 +159,7 @@ static VolTransform *align(VolCall *call, VolRecord *report, GError **error) {
     .metric = choose_metric(call, VOL_METRIC_MI),
     .may_correlate = vol_call_get_choice(call, "metric") == AUTO,
     .freedom = model == RIGID ? VOL_FREE_RIGID : VOL_FREE_AFFINE,
-    .search = vol_call_get_real(call, "search"),
+    .search = vol_call_get_real(call, "search-angle"),
   };
   g_auto(VolLevels) moving = {0};
   g_auto(VolLevels) fixed = {0};

@@ -21,7 +21,7 @@ typedef struct {
 } Flood;
 
 static const VolParam params[] = {
-  VOL_PARAM_PLACE("seed", N_("Where to start, as X,Y,Z")),
+  VOL_PARAM_PLACE("world", N_("Where to start, as X,Y,Z")),
   VOL_PARAM_VALUE,
   VOL_PARAM_NORMAL,
   VOL_PARAM_FRAME,
@@ -170,8 +170,8 @@ static bool run(VolCall *call, GError **error) {
   int64_t seed[4];
 
   if (!vol_painter_init(&painter, call, error) || !vol_call_get_frame(call, &seed[3], error) ||
-      !vol_call_locate(call, "seed", seed, error) ||
-      !vol_sheet_init(&flood.sheet, call, vol_call_get_list(call, "seed", NULL), error))
+      !vol_call_locate(call, "world", seed, error) ||
+      !vol_sheet_init(&flood.sheet, call, vol_call_get_list(call, "world", NULL), error))
     return false;
 
   VolTile voxel = vol_tile_make(&flood.old, painter.voxel_size, seed, (int64_t[]){1, 1, 1, 1});
@@ -192,7 +192,7 @@ const VolOp vol_op_flood_fill = {
   .description = N_("The flood takes the voxels that have the seed's value and join it face to "
                     "face. With a normal it stays in one slice, where it fills an outline."),
   .category = N_("Edit"),
-  .example = "vol flood-fill labels.nii.gz --seed 0,0,0 --value 9 -o filled.nii.gz",
+  .example = "vol flood-fill labels.nii.gz --world 0,0,0 --value 9 -o filled.nii.gz",
   .flags = VOL_OP_TAKES_COLOUR,
   .params = params,
   .run = run,

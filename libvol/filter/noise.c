@@ -144,8 +144,8 @@ bool vol_noise_find(VolCall *call, double *noise, GError **error) {
 
   /* Too brief to take any of the progress. */
   vol_job_set_phase(call->job, 0, INT_MAX);
-  if (vol_call_has(call, "noise"))
-    *noise = vol_call_get_real(call, "noise");
+  if (vol_call_has(call, "noise-sd"))
+    *noise = vol_call_get_real(call, "noise-sd");
   else
     ok = estimate(vol_call_get_input(call, NULL), noise, call->job, error);
   vol_job_leave(call->job, outer);
@@ -156,10 +156,10 @@ bool vol_noise_find(VolCall *call, double *noise, GError **error) {
     vol_job_warn(call->job, _("The input holds labels, and a mean of label numbers is no label"));
   if (*noise == 0)
     vol_job_warn(call->job,
-                 _("No noise was found, so nothing is smoothed. Give --noise to set it"));
+                 _("No noise was found, so nothing is smoothed. Give --noise-sd to set it"));
 
   VolRecord *report = vol_record_new();
 
-  vol_record_set_real(report, "noise", *noise);
+  vol_record_set_real(report, "noise_sd", *noise);
   return vol_call_set_output(call, "report", report);
 }

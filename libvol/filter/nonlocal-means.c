@@ -10,7 +10,7 @@
 #define FILTERING 0.8
 
 static const VolParam params[] = {
-  {.name = "search",
+  {.name = "radius",
    .type = VOL_PARAM_REAL,
    .flags = VOL_PARAM_POSITIVE,
    .unit = VOL_WORLD_UNITS,
@@ -28,7 +28,7 @@ static void free_nonlocal(void *nonlocal) {
 static bool prepare(VolCall *call, VolPlan *plan, GError **error) {
   const VolHeader *header = &plan->output;
   double voxel = vol_neighbours_get_voxel_size(header);
-  double radius = vol_call_has(call, "search") ? vol_call_get_real(call, "search") : 3 * voxel;
+  double radius = vol_call_has(call, "radius") ? vol_call_get_real(call, "radius") : 3 * voxel;
   g_autoptr(VolNeighbours) search = vol_neighbours_new_ball(header, radius, INFINITY, error);
   double noise;
 

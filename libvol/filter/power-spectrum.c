@@ -10,7 +10,7 @@
 enum { WINDOW_NONE, WINDOW_HANN };
 
 static const VolParam params[] = {
-  {.name = "window",
+  {.name = "window-function",
    .type = VOL_PARAM_CHOICE,
    .choices = "none|hann",
    .fallback = "none",
@@ -163,7 +163,8 @@ static bool run(VolCall *call, GError **error) {
                        .decibels = vol_call_get_bool(call, "decibels"), .sink = sink};
 
   for (int axis = 0; axis < 3; axis++)
-    spectrum.windows[axis] = make_window(vol_call_get_choice(call, "window"), header.shape[axis]);
+    spectrum.windows[axis] =
+      make_window(vol_call_get_choice(call, "window-function"), header.shape[axis]);
   for (; ok && spectrum.samples.origin[3] < header.shape[3]; spectrum.samples.origin[3]++)
     ok = transform_frame(call, grid, &spectrum, error);
   for (int axis = 0; axis < 3; axis++)
@@ -179,7 +180,7 @@ const VolOp vol_op_power_spectrum = {
        "its variance. Zero frequency is in the middle, and world coordinates are cycles per world "
        "unit of the input. NaN counts as the mean. The result is float32."),
   .category = N_("Filter"),
-  .example = "vol power-spectrum t1.nii.gz --window hann --decibels -o spectrum.nii.gz",
+  .example = "vol power-spectrum t1.nii.gz --window-function hann --decibels -o spectrum.nii.gz",
   .params = params,
   .estimate = estimate,
   .run = run,

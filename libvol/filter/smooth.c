@@ -22,7 +22,7 @@ static const VolParam params[] = {
    .slider_max = 5,
    .max_length = 3,
    .help = N_("Standard deviation, in place of the FWHM")},
-  {.name = "edges",
+  {.name = "boundary",
    .type = VOL_PARAM_CHOICE,
    .choices = "renormalize|reflect",
    .fallback = "renormalize",
@@ -96,7 +96,7 @@ static bool run(VolCall *call, GError **error) {
   if (!get_sigma(call, sigma, error))
     return false;
   return vol_call_set_output(call, NULL,
-                             vol_call_get_choice(call, "edges") == REFLECT
+                             vol_call_get_choice(call, "boundary") == REFLECT
                                ? blur_reflected(input, sigma, job, error)
                                : vol_blur_volume(input, sigma, job, error));
 }

@@ -19,7 +19,7 @@ static const VolParam params[] = {
    .choices = "range|otsu|multi-otsu",
    .fallback = "range",
    .help = N_("Use the given bounds, or find the level from the histogram")},
-  {.name = "classes",
+  {.name = "count",
    .type = VOL_PARAM_INT,
    .min = 2,
    .max = MOST_CLASSES,
@@ -51,8 +51,8 @@ static bool check(const VolCall *call, GError **error) {
   if (has_bounds != by_range)
     return vol_fail(error, VOL_ERROR_USAGE,
                     _("threshold needs either bounds (--min, --max) or --method otsu"));
-  if (by_range && vol_call_has(call, "classes"))
-    return vol_fail(error, VOL_ERROR_USAGE, _("--classes goes with --method multi-otsu"));
+  if (by_range && vol_call_has(call, "count"))
+    return vol_fail(error, VOL_ERROR_USAGE, _("--count goes with --method multi-otsu"));
   if (get_bound(call, "min", -INFINITY) > get_bound(call, "max", INFINITY))
     return vol_fail(error, VOL_ERROR_USAGE, _("--min must not be above --max"));
   return true;
@@ -91,8 +91,8 @@ static bool run(VolCall *call, GError **error) {
 
   if (!masked)
     return false;
-  if (vol_call_has(call, "classes"))
-    classes.count = (int)vol_call_get_int(call, "classes") - 1;
+  if (vol_call_has(call, "count"))
+    classes.count = (int)vol_call_get_int(call, "count") - 1;
 
   if (method != RANGE) {
     vol_job_set_phase(job, 0, 2);

@@ -71,7 +71,7 @@ static bool read_letters(const char *text, const char *alphabet, int places[3]) 
 }
 
 static const VolParam reorder_params[] = {
-  {.name = "order",
+  {.name = "axes",
    .type = VOL_PARAM_TEXT,
    .flags = VOL_PARAM_REQUIRED,
    .help = N_("The input's axes in their new order, fastest first, such as kij or zyx")},
@@ -79,14 +79,13 @@ static const VolParam reorder_params[] = {
 };
 
 static bool read_order(const VolCall *call, int choices[3], GError **error) {
-  const char *text = vol_call_get_text(call, "order");
+  const char *text = vol_call_get_text(call, "axes");
 
   if (read_letters(text, "ijkxyz", choices) && choices[0] / 3 == choices[1] / 3 &&
       choices[0] / 3 == choices[2] / 3)
     return true;
   return vol_fail(error, VOL_ERROR_USAGE,
-                  _("--order takes each of i, j and k once, or each of x, y and z, not '%s'"),
-                  text);
+                  _("--axes takes each of i, j and k once, or each of x, y and z, not '%s'"), text);
 }
 
 static bool check_order(const VolCall *call, GError **error) {
@@ -112,7 +111,7 @@ const VolOp vol_op_reorder_axes = {
   .description = N_("Each voxel stays at its place in the world. i, j and k are the voxel axes, "
                     "and x, y and z those that run nearest to the world's."),
   .category = N_("Geometry"),
-  .example = "vol reorder-axes t1.nii.gz --order kij -o reordered.nii.gz",
+  .example = "vol reorder-axes t1.nii.gz --axes kij -o reordered.nii.gz",
   .alias = "transpose",
   .flags = VOL_OP_TAKES_COLOUR,
   .params = reorder_params,

@@ -9,13 +9,13 @@
 #include "op/engine.h"
 
 static const VolParam params[] = {
-  {.name = "from",
+  {.name = "index-from",
    .type = VOL_PARAM_INTS,
    .max = INFINITY,
    .min_length = 3,
    .max_length = 3,
    .help = N_("The first voxel to keep, as I,J,K counted from 0")},
-  {.name = "to",
+  {.name = "index-to",
    .type = VOL_PARAM_INTS,
    .max = INFINITY,
    .min_length = 3,
@@ -50,11 +50,10 @@ static const VolParam params[] = {
    .flags = VOL_PARAM_POSITIVE,
    .unit = VOL_WORLD_UNITS,
    .help = N_("Keep a cylinder of this radius")},
-  {.name = "centre",
+  {.name = "center",
    .type = VOL_PARAM_REALS,
    .flags = VOL_PARAM_POINT,
    .unit = VOL_WORLD_UNITS,
-   .alias = "center",
    .min_length = 3,
    .max_length = 3,
    .help = N_("A point on the cylinder's axis; by default, the middle of the volume")},
@@ -93,26 +92,28 @@ static bool check(const VolCall *call, GError **error) {
   if (vol_call_has(call, "world-from") != vol_call_has(call, "world-to"))
     return vol_fail(error, VOL_ERROR_USAGE, _("--world-from and --world-to go together"));
   if (!vol_call_has(call, "radius") &&
-      (vol_call_has(call, "centre") || vol_call_is_given(call, "axis")))
+      (vol_call_has(call, "center") || vol_call_is_given(call, "axis")))
     return vol_fail(error, VOL_ERROR_USAGE, _("A cylinder needs --radius"));
   return vol_fill_parse(call, "outside", &(VolFill){0}, error);
 }
 
 static bool check_request(const VolCall *call, GError **error) {
-  static const char *const ways[] = {"from", "to", "world-to", "inlines", "crosslines", "radius"};
+  static const char *const ways[] = {"index-from", "index-to",   "world-to",
+                                     "inlines",    "crosslines", "radius"};
 
   for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
     if (vol_call_has(call, ways[i]))
       return true;
   return vol_call_get_input(call, "mask") ||
-         vol_fail(error, VOL_ERROR_USAGE,
-                  _("crop needs a box (--from and --to), a cylinder (--radius) or a --mask"));
+         vol_fail(
+           error, VOL_ERROR_USAGE,
+           _("crop needs a box (--index-from and --index-to), a cylinder (--radius) or a --mask"));
 }
 
 static bool limit_to_indices(const VolCall *call, VolBox *box, GError **error) {
   const int64_t *shape = vol_call_get_header(call, NULL)->shape;
-  const double *from = vol_call_get_list(call, "from", NULL);
-  const double *to = vol_call_get_list(call, "to", NULL);
+  const double *from = vol_call_get_list(call, "index-from", NULL);
+  const double *to = vol_call_get_list(call, "index-to", NULL);
 
   for (int axis = 0; axis < 3; axis++) {
     double first = from ? from[axis] : 0;
@@ -123,7 +124,8 @@ static bool limit_to_indices(const VolCall *call, VolBox *box, GError **error) {
                       _("The index %s is outside the volume: %c runs from 0 to %d"),
                       vol_format_real(fmax(first, last)).text, "IJK"[axis], (int)shape[axis] - 1);
     if (first > last)
-      return vol_fail(error, VOL_ERROR_USAGE, _("--from is past --to along %c"), "IJK"[axis]);
+      return vol_fail(error, VOL_ERROR_USAGE, _("--index-from is past --index-to along %c"),
+                      "IJK"[axis]);
     vol_box_limit(box, axis, first, last);
   }
   return true;
@@ -138,8 +140,9 @@ static bool limit_to_lines(const VolCall *call, VolBox *box, GError **error) {
     double step = (double)header->line_step[axis];
 
     if (lines && step == 0)
-      return vol_fail(error, VOL_ERROR_FAILED,
-                      _("The volume has no line numbers; give --from and --to instead"));
+      return vol_fail(
+        error, VOL_ERROR_FAILED,
+        _("The volume has no line numbers; give --index-from and --index-to instead"));
     if (lines)
       vol_box_limit(box, axis, (lines[0] - first) / step, (lines[1] - first) / step);
   }
@@ -168,7 +171,7 @@ static bool limit_to_mask(const VolCall *call, VolBox *box, GError **error) {
 
 static VolCylinder get_cylinder(const VolCall *call) {
   const VolHeader *header = vol_call_get_header(call, NULL);
-  const double *centre = vol_call_get_list(call, "centre", NULL);
+  const double *centre = vol_call_get_list(call, "center", NULL);
   VolCylinder cylinder = {
     .radius = vol_call_get_real(call, "radius"),
     .axis = vol_header_find_axis(header, vol_call_get_choice(call, "axis")),

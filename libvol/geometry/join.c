@@ -5,7 +5,7 @@
 #include "op/engine.h"
 
 static const VolParam params[] = {
-  {.name = "as",
+  {.name = "fourth-axis",
    .type = VOL_PARAM_CHOICE,
    .choices = "time|channel|vector",
    .help = N_("What the frames are; by default, as in the first input, or else time points")},
@@ -66,7 +66,7 @@ static bool append(VolHeader *joined, const VolHeader *other, bool *steps_differ
 }
 
 static bool make_header(const VolCall *call, VolHeader *joined, GError **error) {
-  int as = vol_call_get_choice(call, "as");
+  int as = vol_call_get_choice(call, "fourth-axis");
   bool steps_differ = false;
 
   *joined = *vol_call_get_header(call, NULL);
@@ -125,7 +125,7 @@ const VolOp vol_op_join = {
   .summary = N_("Put the frames of several volumes one after another"),
   .description = N_("If the types or scalings differ, the result has one that holds them all."),
   .category = N_("Geometry"),
-  .example = "vol join t1.nii.gz t2.nii.gz --as channel -o both.nii.gz",
+  .example = "vol join t1.nii.gz t2.nii.gz --fourth-axis channel -o both.nii.gz",
   .flags = VOL_OP_TAKES_COLOUR,
   .params = params,
   .inputs = inputs,

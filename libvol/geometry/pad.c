@@ -19,15 +19,15 @@ static const VolParam params[] = {
    .slider_max = 32,
    .max_length = 3,
    .help = N_("A distance to add on each side, rounded up to whole voxels")},
-  {.name = "shape",
+  {.name = "size",
    .type = VOL_PARAM_INTS,
    .min = 1,
    .max = VOL_MAX_LENGTH,
    .max_length = 3,
    .help = N_("The shape to reach, with the input in the middle")},
-  {.name = "mode",
+  {.name = "boundary",
    .type = VOL_PARAM_CHOICE,
-   .choices = "constant|edge|mirror",
+   .choices = "constant|nearest|reflect",
    .fallback = "constant",
    .help = N_("What to add: one value, the nearest voxel, or the volume mirrored at its faces")},
   {.name = "outside",
@@ -40,11 +40,11 @@ static const VolParam params[] = {
 
 static bool check(const VolCall *call, GError **error) {
   int ways =
-    vol_call_has(call, "voxels") + vol_call_has(call, "margin") + vol_call_has(call, "shape");
+    vol_call_has(call, "voxels") + vol_call_has(call, "margin") + vol_call_has(call, "size");
   int length;
 
   if (ways != 1)
-    return vol_fail(error, VOL_ERROR_USAGE, _("pad needs one of --voxels, --margin and --shape"));
+    return vol_fail(error, VOL_ERROR_USAGE, _("pad needs one of --voxels, --margin and --size"));
   if (vol_call_get_list(call, "voxels", &length) && length != 1 && length % 3 != 0)
     return vol_fail(error, VOL_ERROR_USAGE, _("--voxels takes one, three or six numbers"));
   return vol_fill_parse(call, "outside", &(VolFill){0}, error);
@@ -53,7 +53,7 @@ static bool check(const VolCall *call, GError **error) {
 /* The voxels to add before and after an axis. */
 static bool measure_sides(const VolCall *call, int axis, double sides[2], GError **error) {
   const VolHeader *header = vol_call_get_header(call, NULL);
-  bool by_shape = vol_call_has(call, "shape");
+  bool by_size = vol_call_has(call, "size");
   double given[3];
   int length;
   const double *voxels = vol_call_get_list(call, "voxels", &length);
@@ -63,17 +63,17 @@ static bool measure_sides(const VolCall *call, int axis, double sides[2], GError
     sides[1] = voxels[length == 6 ? 2 * axis + 1 : axis % length];
     return true;
   }
-  if (!vol_call_get_per_axis(call, by_shape ? "shape" : "margin", given, error))
+  if (!vol_call_get_per_axis(call, by_size ? "size" : "margin", given, error))
     return false;
 
-  double added = by_shape ? given[axis] - (double)header->shape[axis]
-                          : 2 * (double)vol_header_count_steps(header, axis, given[axis]);
+  double added = by_size ? given[axis] - (double)header->shape[axis]
+                         : 2 * (double)vol_header_count_steps(header, axis, given[axis]);
 
   sides[0] = floor(added / 2);
   sides[1] = added - sides[0];
   return added >= 0 ||
          vol_fail(error, VOL_ERROR_FAILED,
-                  _("The volume has %d voxels along %c, more than --shape; crop it first"),
+                  _("The volume has %d voxels along %c, more than --size; crop it first"),
                   (int)header->shape[axis], "ijk"[axis]);
 }
 
@@ -90,7 +90,7 @@ static bool run(VolCall *call, GError **error) {
     arrangement.axes[axis].start -= (int64_t)sides[0];
     arrangement.axes[axis].length += (int64_t)(sides[0] + sides[1]);
   }
-  arrangement.border = vol_call_get_choice(call, "mode");
+  arrangement.border = vol_call_get_choice(call, "boundary");
   if (!vol_fill_parse(call, "outside", &fill, error))
     return false;
 
@@ -110,7 +110,7 @@ const VolOp vol_op_pad = {
   .description = N_("Each voxel stays at its place in the world. The type is kept, unless it "
                     "cannot hold the constant; the result is then floating point."),
   .category = N_("Geometry"),
-  .example = "vol pad t1.nii.gz --voxels 4,4,20 --mode mirror -o padded.nii.gz",
+  .example = "vol pad t1.nii.gz --voxels 4,4,20 --boundary reflect -o padded.nii.gz",
   .flags = VOL_OP_TAKES_COLOUR,
   .params = params,
   .check = check,

@@ -196,7 +196,7 @@ static bool set_topology(VolMesh *mesh, const Extent *whole, VolRecord *record, 
   vol_record_set_int(record, "boundary_edges", edges.boundary_edges);
   vol_record_set_int(record, "nonmanifold_edges", edges.nonmanifold_edges);
   vol_record_set_int(record, "components", extent.count - join_neighbours(triangles, twins));
-  vol_record_set_int(record, "euler", extent.count - edges.edges + triangles->count);
+  vol_record_set_int(record, "euler_number", extent.count - edges.edges + triangles->count);
   return true;
 }
 

@@ -237,7 +237,7 @@ static bool warn_if_infinite(const VolVolume *distances, VolJob *job, GError **e
 }
 
 static const VolParam params[] = {
-  {.name = "outside",
+  {.name = "invert",
    .type = VOL_PARAM_BOOL,
    .fallback = "false",
    .help = N_("Measure from the background to the mask instead")},
@@ -247,7 +247,7 @@ static const VolParam params[] = {
 static bool run(VolCall *call, GError **error) {
   VolVolume *input = vol_call_get_input(call, NULL);
   VolJob *job = vol_call_get_job(call);
-  VolSelection sites = vol_call_get_bool(call, "outside") ? VOL_FOREGROUND : VOL_BACKGROUND;
+  VolSelection sites = vol_call_get_bool(call, "invert") ? VOL_FOREGROUND : VOL_BACKGROUND;
 
   vol_distance_check_grid(vol_volume_get_header(input), job);
   return vol_call_set_output(call, NULL, vol_distance_map(input, sites, job, error)) &&

@@ -35,17 +35,16 @@ VolVolume *vol_grow_region(VolVolume *volume, VolSelection selection, const int6
 }
 
 static const VolParam params[] = {
-  {.name = "seed",
+  {.name = "world",
    .type = VOL_PARAM_REALS,
    .flags = VOL_PARAM_POINT,
    .unit = VOL_WORLD_UNITS,
    .min_length = 3,
-   .alias = "world",
    .help = N_("The place to grow from, as X,Y,Z; further places may follow")},
   {.name = "index",
    .type = VOL_PARAM_INTS,
    .min_length = 3,
-   .help = N_("The seeds as voxels, I,J,K counted from 0, in place of --seed")},
+   .help = N_("The seeds as voxels, I,J,K counted from 0, in place of --world")},
   {.name = "min", .type = VOL_PARAM_REAL, .help = N_("The lowest value of the region")},
   {.name = "max", .type = VOL_PARAM_REAL, .help = N_("The highest value of the region")},
   {.name = "tolerance",
@@ -57,7 +56,7 @@ static const VolParam params[] = {
 };
 
 static const char *get_seed_name(const VolCall *call) {
-  return vol_call_has(call, "seed") ? "seed" : "index";
+  return vol_call_has(call, "world") ? "world" : "index";
 }
 
 static double get_or(const VolCall *call, const char *name, double fallback) {
@@ -68,7 +67,7 @@ static bool check(const VolCall *call, GError **error) {
   bool has_bound = vol_call_has(call, "min") || vol_call_has(call, "max");
   int length;
 
-  if (!vol_call_require_either(call, "seed", "index", error))
+  if (!vol_call_require_either(call, "world", "index", error))
     return false;
 
   vol_call_get_list(call, get_seed_name(call), &length);
@@ -92,7 +91,7 @@ static bool locate_seed(const VolCall *call, const double given[3], int64_t seed
     grid.affine = vol_affine_identity();
   return vol_header_locate(&grid, given, seed) ||
          vol_fail(error, VOL_ERROR_FAILED,
-                  _("The seed %s,%s,%s is outside the volume. --seed takes a place in the world, "
+                  _("The seed %s,%s,%s is outside the volume. --world takes a place in the world, "
                     "and --index a voxel, up to %d,%d,%d"),
                   vol_format_real(given[0]).text, vol_format_real(given[1]).text,
                   vol_format_real(given[2]).text, (int)header->shape[0] - 1,
@@ -153,7 +152,7 @@ const VolOp vol_op_grow_region = {
                     "Each frame grows on its own, in one range: a tolerance is counted from the "
                     "seeds' values in the first frame."),
   .category = N_("Segment"),
-  .example = "vol grow-region t1.nii.gz --seed 0,0,0 --tolerance 100 -o region.nii.gz",
+  .example = "vol grow-region t1.nii.gz --world 0,0,0 --tolerance 100 -o region.nii.gz",
   .flags = VOL_OP_MASK_CLEARS,
   .params = params,
   .check = check,

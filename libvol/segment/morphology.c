@@ -19,7 +19,7 @@ typedef enum { AS_AUTO, AS_MASK, AS_LABELS, AS_INTENSITIES } Reading;
 
 static const VolParam params[] = {
   RADIUS_PARAM(N_("The radius of the ball; for intensities, half the side of the box")),
-  {.name = "as",
+  {.name = "content",
    .type = VOL_PARAM_CHOICE,
    .choices = "auto|mask|labels|intensities",
    .fallback = "auto",
@@ -41,7 +41,7 @@ static bool choose_reading(const VolCall *call, Reading *reading, GError **error
   VolVolume *input = vol_call_get_input(call, NULL);
   bool is_mask;
 
-  *reading = vol_call_get_choice(call, "as");
+  *reading = vol_call_get_choice(call, "content");
   if (*reading == AS_AUTO && vol_volume_get_header(input)->content == VOL_CONTENT_LABEL)
     *reading = AS_LABELS;
   if (*reading != AS_AUTO)
@@ -54,7 +54,7 @@ static bool choose_reading(const VolCall *call, Reading *reading, GError **error
   if (!is_mask && vol_volume_looks_like_labels(input, vol_call_get_job(call))) {
     vol_job_warn(
       vol_call_get_job(call),
-      _("The input is taken for labels. If it holds intensities, give --as intensities"));
+      _("The input is taken for labels. If it holds intensities, give --content intensities"));
     *reading = AS_LABELS;
   }
   return true;
@@ -158,7 +158,7 @@ const VolOp vol_op_dilate = {
   .description = N_("Background within the radius joins the mask, or takes the nearest label. "
                     "Intensities take the greatest value in a box."),
   .category = N_("Segment"),
-  .example = "vol dilate labels.nii.gz --radius 6 --as labels -o dilated.nii.gz",
+  .example = "vol dilate labels.nii.gz --radius 6 --content labels -o dilated.nii.gz",
   .flags = VOL_OP_MASK_CLEARS,
   .params = params,
   .run = run_dilate,
@@ -181,7 +181,7 @@ const VolOp vol_op_close = {
   .description = N_("Nothing is taken away. Gaps within a label are filled, but not those between "
                     "two labels."),
   .category = N_("Segment"),
-  .example = "vol close labels.nii.gz --radius 6 --as labels -o closed.nii.gz",
+  .example = "vol close labels.nii.gz --radius 6 --content labels -o closed.nii.gz",
   .flags = VOL_OP_MASK_CLEARS,
   .params = params,
   .run = run_close,
@@ -189,7 +189,7 @@ const VolOp vol_op_close = {
 
 static const VolParam peak_params[] = {
   RADIUS_PARAM(N_("Half the side of the box in which a peak is the highest")),
-  {.name = "above",
+  {.name = "threshold",
    .type = VOL_PARAM_REAL,
    .fallback = "0",
    .help = N_("Peaks must be higher than this")},
@@ -214,7 +214,7 @@ static bool run_peaks(VolCall *call, GError **error) {
   VolVolume *input = vol_call_get_input(call, NULL);
   VolPlan plan = {vol_header_retype(vol_volume_get_header(input), VOL_UINT8, VOL_CONTENT_MASK),
                   VOL_FLOAT64};
-  double above = vol_call_get_real(call, "above");
+  double above = vol_call_get_real(call, "threshold");
 
   warn_of_geometry(call);
 
@@ -233,7 +233,7 @@ const VolOp vol_op_peaks = {
     N_("The result is a mask of the voxels that have no higher one near. The peaks of a "
        "distance map make markers for `watershed`."),
   .category = N_("Segment"),
-  .example = "vol peaks t1.nii.gz --radius 9 --above 500 -o peaks.nii.gz",
+  .example = "vol peaks t1.nii.gz --radius 9 --threshold 500 -o peaks.nii.gz",
   .flags = VOL_OP_MASK_CLEARS,
   .params = peak_params,
   .run = run_peaks,

@@ -229,7 +229,7 @@ void vol_study_prepare_run(VolStudy *study, VolChain *chain, const char *path) {
   g_ptr_array_add(chain->confounds, confounds);
   g_ptr_array_add(chain->smoothed,
                   smooths ? vol_study_apply(study, "smooth", VOL_INPUTS({NULL, moved}),
-                                            VOL_ARGS("edges", "reflect", "fwhm",
+                                            VOL_ARGS("boundary", "reflect", "fwhm",
                                                      vol_study_get_option(study, "fwhm")))
                           : vol_ref(moved));
 }

@@ -50,7 +50,7 @@ def test_known_motion_is_found_and_taken_out():
 
 
 def test_another_reference():
-    vol("realign", write_series(MOTION[:3]), "--reference", 2, "--motion", "motion.tsv")
+    vol("realign", write_series(MOTION[:3]), "--reference-frame", 2, "--motion", "motion.tsv")
     back = np.linalg.inv(to_reference(MOTION[2]))
     assert measure_gap(to_reference(read_motion("motion.tsv")[0][0]), back) < 0.02 * VOXEL
 
@@ -89,7 +89,8 @@ def test_a_blank_frame_warns_and_stays():
 
 def test_refusals():
     assert "one frame" in refusal("realign", write_phantom("one.nii"))
-    assert "from 0 to 1" in refusal("realign", write_series(MOTION[:2]), "--reference", 2, status=2)
+    assert "from 0 to 1" in refusal("realign", write_series(MOTION[:2]), "--reference-frame", 2,
+                                    status=2)
     np.savetxt("long.csv", MOTION, delimiter=",", header=",".join(COLUMNS), comments="")
     assert "4 rows, and the series 2" in refusal("resample", "bold.nii", "--motion", "long.csv")
     np.savetxt("thin.csv", MOTION[:2, :5], delimiter=",", header=",".join(COLUMNS[:5]), comments="")

@@ -89,9 +89,9 @@ def test_a_wrong_header_needs_a_start_or_a_wider_search():
     truth = make_affine([100, 0, 160], [4, 0, 0])
     write_phantom("moving.nii", truth)
     np.savetxt("start.txt", make_affine([95, 5, 155]))
-    assert find_error(truth, "--start", "start.txt", "--search", 0) < 0.1
+    assert find_error(truth, "--start", "start.txt", "--search-angle", 0) < 0.1
     if not SANITIZED:
-        assert find_error(truth, "--search", 180) < 0.1
+        assert find_error(truth, "--search-angle", 180) < 0.1
 
 
 @needs_data
@@ -131,7 +131,7 @@ def test_a_known_warp_is_recovered_without_folding(metric, contrast):
     write_phantom("moving.nii", contrast=lambda v: contrast(np.maximum(v, 0)))
     report = vol_json("register", "moving.nii", "--to", "fixed.nii", "--model", "nonlinear",
                       "--metric", metric, "--save-transform", "warp.txt", "-o", "moved.nii")
-    assert report["least_jacobian"] > 0
+    assert report["min_jacobian"] > 0
     vol("displacement-field", "warp.txt", "--like", "fixed.nii", "-o", "field.nii")
     field = read_nifti("field.nii").squeeze()
 

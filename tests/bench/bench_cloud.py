@@ -94,7 +94,7 @@ def write_survey(count: int) -> Path:
 def to_mesh(*words: kit.Word) -> kit.Usage:
     usage = kit.process(kit.VOL, *words, "-o", "mesh.ply", runs=1)
     mesh = json.loads(subprocess.check_output([kit.VOL, "info", "mesh.ply", "--json"]))
-    assert (mesh["boundary_edges"], mesh["euler"]) == (0, 2), mesh
+    assert (mesh["boundary_edges"], mesh["euler_number"]) == (0, 2), mesh
     return usage
 
 

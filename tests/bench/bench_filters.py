@@ -87,7 +87,8 @@ def bench_derivatives() -> Iterator[Row]:
 def bench_bilateral() -> Iterator[Row]:
     voxels = add_noise(kit.scan_array()[MIDDLE])
     image = kit.to_itk(voxels)
-    ours, result = run("bilateral", kit.save("input.nii.gz", voxels), "--sigma", 0.4, "--noise", 5)
+    ours, result = run("bilateral", kit.save("input.nii.gz", voxels), "--sigma", 0.4,
+                       "--noise-sd", 5)
     theirs = from_itk(SimpleITK.Bilateral(image, 0.4, 15))
     # ITK takes a box for our ball, and its weights come from a table of 100.
     assert inner(result - theirs, 3).std() < 0.03 * (theirs - voxels).std()
@@ -99,7 +100,7 @@ def bench_diffuse() -> Iterator[Row]:
     """The three stop at edges by different rules, so they are compared with none counted as one."""
     voxels = kit.scan_array()
     image = kit.to_itk(voxels)
-    ours, result = run("diffuse", kit.scan(), "--iterations", 3, "--noise", 1e6)
+    ours, result = run("diffuse", kit.scan(), "--iterations", 3, "--noise-sd", 1e6)
 
     def by_itk() -> Any:
         return SimpleITK.GradientAnisotropicDiffusion(image, kit.SPACING**2 / 7, 1e6, 3, 3)

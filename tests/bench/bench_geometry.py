@@ -98,7 +98,7 @@ def bench_rearrange() -> Iterator[Row]:
     jobs: list[tuple[list[str], Callable[[], object], Callable[[], object]]] = [
         (["flip", "--axis", "i"], lambda: voxels[..., ::-1].copy(),
          lambda: SimpleITK.Flip(image, [True, False, False])),
-        (["reorder-axes", "--order", "kji"], lambda: voxels.T.copy(),
+        (["reorder-axes", "--axes", "kji"], lambda: voxels.T.copy(),
          lambda: SimpleITK.PermuteAxes(image, [2, 1, 0])),
         (["pad", "--voxels", "8"], lambda: np.pad(voxels, 8),
          lambda: SimpleITK.ConstantPad(image, [8] * 3, [8] * 3)),

@@ -39,6 +39,8 @@ def bench_h5_slice() -> Iterator[Row]:
     for axis, name in enumerate("xyz"):
         first, last = [0, 0, 0], [length - 1 for length in kit.LARGE_SHAPE]
         first[axis] = last[axis] = last[axis] // 2
-        one = kit.process(kit.VOL, "crop", kit.large_h5(), "--from", ",".join(map(str, first)),
-                          "--to", ",".join(map(str, last)), "-o", "slice.nii", "--memory", "512M")
+        one = kit.process(kit.VOL, "crop", kit.large_h5(), "--index-from", ",".join(map(str,
+                                                                                        first)),
+                          "--index-to", ",".join(map(str, last)), "-o", "slice.nii", "--memory",
+                          "512M")
         yield Row(f"One {name} slice of the large .h5", one.seconds, "all of it", whole.seconds, 50)

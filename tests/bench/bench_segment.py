@@ -161,7 +161,7 @@ def bench_radius() -> Iterator[Row]:
     for operation, kind, path in [("erode", "mask", mask()), ("dilate", "mask", mask()),
                                   ("dilate", "labels", atlas()),
                                   ("dilate", "intensities", kit.scan())]:
-        small, large = (run(operation, path, "--as", kind, "--radius", voxels * kit.SPACING)[0]
+        small, large = (run(operation, path, "--content", kind, "--radius", voxels * kit.SPACING)[0]
                         for voxels in (2, 40))
         yield Row(f"{operation.title()} {kind} by 40 voxels", large, "by 2 voxels", small, 0.8)
 

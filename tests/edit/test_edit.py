@@ -113,7 +113,7 @@ def test_strokes_replay_from_their_history():
     write_nifti("scan.nii", np.ones(SHAPE, np.int16), affine=UPRIGHT)
     ring = to_world(UPRIGHT, [[10, 10, 5], [50, 10, 5], [50, 40, 5], [10, 40, 5], [10, 10, 5]])
     vol("blank", "scan.nii", "then", "paint", "--points", commas(ring), "--normal", "0,0,1",
-        "then", "flood-fill", "--seed", commas(ring[:4].mean(0)), "--normal", "0,0,1",
+        "then", "flood-fill", "--world", commas(ring[:4].mean(0)), "--normal", "0,0,1",
         "-o", "drawn.nii")
     with open("drawn.vol", "w") as recipe:
         recipe.write(vol("history", "drawn.nii").stdout)
@@ -130,13 +130,13 @@ def test_a_flood_equals_the_connected_component(dtype, open_share):
     components = ndimage.label(voxels == 3)[0]
     largest = components == np.bincount(components[components > 0]).argmax()
     seed = to_world(SHEARED, np.argwhere(largest)[9000])
-    filled = apply("flood-fill", voxels.astype(dtype), "--seed", commas(seed), "--value", 8,
+    filled = apply("flood-fill", voxels.astype(dtype), "--world", commas(seed), "--value", 8,
                    affine=SHEARED)
     np.testing.assert_array_equal(filled, np.where(largest, 8, voxels))
 
 
 def test_a_flood_with_the_same_value_changes_nothing():
-    assert apply("flood-fill", np.ones(SHAPE, np.uint8), "--seed", "1,1,1").all()
+    assert apply("flood-fill", np.ones(SHAPE, np.uint8), "--world", "1,1,1").all()
 
 
 @pytest.mark.parametrize("words, status, cause", [
@@ -146,7 +146,7 @@ def test_a_flood_with_the_same_value_changes_nothing():
     (["paint", "--points", "1,2,3", "--normal", "0,0,0"], 2, "must point somewhere"),
     (["paint", "--points", "1,2,3", "--frame", "1"], 1, "no frame 1"),
     (["paint", "--points", "1,2,3,1e300,0,0"], 1, "Point 2 is absurdly far"),
-    (["flood-fill", "--seed", "-5,0,0"], 1, "outside the volume"),
+    (["flood-fill", "--world", "-5,0,0"], 1, "outside the volume"),
 ])
 def test_bad_requests_are_refused(words, status, cause):
     write_nifti("in.nii", np.zeros((5, 5, 5), np.uint8))

@@ -47,7 +47,7 @@ def test_bilateral_follows_its_definition():
     voxels = step_with_gaps()
     wanted = weighted_mean(voxels.astype(float), lambda d, r: np.exp(-(d / 24)**2 / 2 - r * r / 2),
                            ball(SHEARED, 3))
-    result = apply("bilateral", voxels, "--sigma", 1, "--noise", 8, affine=SHEARED)
+    result = apply("bilateral", voxels, "--sigma", 1, "--noise-sd", 8, affine=SHEARED)
     np.testing.assert_allclose(result, wanted, rtol=1e-5)
 
 
@@ -59,7 +59,7 @@ def test_nonlocal_means_follows_its_definition(affine, patch):
         return np.exp(-np.maximum(excess, 0) / 0.8**2)
 
     voxels = step_with_gaps()
-    result = apply("nonlocal-means", voxels, "--search", 2.4, "--noise", 9, affine=affine)
+    result = apply("nonlocal-means", voxels, "--radius", 2.4, "--noise-sd", 9, affine=affine)
     wanted = weighted_mean(voxels.astype(float), weigh, ball(affine, 2.4))
     np.testing.assert_allclose(result, wanted, rtol=1e-5)
 
@@ -73,14 +73,14 @@ def test_diffusion_follows_its_definition():
         flows = [(rate, np.nan_to_num(shift(wanted, sense * step) - wanted))
                  for rate, step in zip(rates, np.eye(3)) for sense in (-1, 1)]
         wanted = wanted + sum(rate * d * np.exp(-(d / 15)**2 / 2) for rate, d in flows)
-    result = apply("diffuse", voxels, "--iterations", 3, "--noise", 7.5, spacing=spacing)
+    result = apply("diffuse", voxels, "--iterations", 3, "--noise-sd", 7.5, spacing=spacing)
     np.testing.assert_allclose(result, wanted, rtol=1e-5)
 
 
 def test_diffusion_keeps_the_sum_and_is_round_on_a_sheared_grid():
     spike = np.zeros((21, 21, 21), np.float32)
     spike[10, 10, 10] = 1
-    result = apply("diffuse", spike, "--iterations", 8, "--noise", 1e6, affine=SHEARED)
+    result = apply("diffuse", spike, "--iterations", 8, "--noise-sd", 1e6, affine=SHEARED)
     places = SHEARED[:3, :3] @ (np.indices(spike.shape).reshape(3, -1) - 10)
     spread = (places * result.ravel()) @ places.T
     assert result.min() >= 0 and result.sum() == pytest.approx(1)
@@ -105,14 +105,14 @@ def test_the_noise_is_found_beside_edges_and_a_blank_background(shape, spacing):
     voxels[:shape[0] * 2 // 3] = 0
     write_nifti("in.nii", voxels, spacing)
     report = vol_json("diffuse", "in.nii", "--iterations", 1, "-o", "out.nii")
-    assert report["noise"] == pytest.approx(7, rel=0.2)
+    assert report["noise_sd"] == pytest.approx(7, rel=0.2)
 
 
 @pytest.mark.parametrize("operation", FILTERS)
 def test_a_clean_volume_is_left_alone_with_a_warning(operation):
     voxels = np.zeros((40, 40, 40), np.float32)
     voxels[4:36, 4:36, 4:36] = 100
-    assert "--noise" in vol(operation, write_nifti("in.nii", voxels), "-o", "out.nii").stderr
+    assert "--noise-sd" in vol(operation, write_nifti("in.nii", voxels), "-o", "out.nii").stderr
     np.testing.assert_array_equal(read_nifti("out.nii"), voxels)
 
 
@@ -122,8 +122,8 @@ def test_frames_are_apart_and_nothing_crosses_a_mask(operation):
     mask = np.zeros(voxels.shape[:3], np.uint8)
     mask[4:15, 2:] = 1
     write_nifti("mask.nii", mask)
-    result = apply(operation, voxels, "--noise", 10, "--mask", "mask.nii")[..., 1]
-    inside = apply(operation, np.where(mask, voxels[..., 1], np.nan), "--noise", 10)
+    result = apply(operation, voxels, "--noise-sd", 10, "--mask", "mask.nii")[..., 1]
+    inside = apply(operation, np.where(mask, voxels[..., 1], np.nan), "--noise-sd", 10)
     np.testing.assert_array_equal(result, np.where(mask, inside, voxels[..., 1]))
 
 

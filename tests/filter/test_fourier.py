@@ -111,7 +111,7 @@ def test_the_spectrum_equals_numpy(shape):
 def test_a_wave_peaks_at_its_frequency_in_the_world():
     by_index = np.array([3 / 21, -2 / 16, 5 / 18])
     wave = np.cos(2 * np.pi * np.tensordot(by_index, np.indices((21, 16, 18)), 1))
-    power = apply("power-spectrum", wave, "--window", "hann", affine=SHEARED)
+    power = apply("power-spectrum", wave, "--window-function", "hann", affine=SHEARED)
     peak = nibabel.load("out.nii").affine @ [*np.unravel_index(power.argmax(), power.shape), 1]
     np.testing.assert_allclose(np.abs(peak[:3]), np.abs(by_index @ np.linalg.inv(SHEARED[:3, :3])),
                                atol=1e-6)
@@ -120,7 +120,7 @@ def test_a_wave_peaks_at_its_frequency_in_the_world():
 def test_windowed_noise_with_gaps_gives_its_variance():
     voxels = noise((40, 40, 40), 0)
     voxels[3, 4, 5] = np.nan
-    decibels = apply("power-spectrum", voxels, "--window", "hann", "--decibels")
+    decibels = apply("power-spectrum", voxels, "--window-function", "hann", "--decibels")
     assert (10**(decibels / 10)).mean() == pytest.approx(400, rel=0.05)
 
 

@@ -39,7 +39,7 @@ def test_a_width_for_each_axis():
 @pytest.mark.parametrize("shape", [(20, 9, 1), (5, 6, 7, 2)])
 def test_reflected_edges_equal_scipys(shape):
     voxels = noise(shape)
-    result = apply("smooth", voxels, "--sigma", 3, "--edges", "reflect", spacing=SPACING)
+    result = apply("smooth", voxels, "--sigma", 3, "--boundary", "reflect", spacing=SPACING)
     sigmas = [3 / step for step in SPACING] + [0] * (voxels.ndim - 3)
     np.testing.assert_allclose(result, ndimage.gaussian_filter(voxels, sigmas), rtol=1e-5)
 

@@ -75,7 +75,7 @@ def test_shifted_onsets_reach_far_into_the_tail():
 
 @needs_data
 def test_smoothing_with_reflected_edges_matches_the_reference():
-    z = run_maps("smooth", HAXBY_RUNS[0], "--fwhm", 6, "--edges", "reflect", "-o", "smooth.nii",
+    z = run_maps("smooth", HAXBY_RUNS[0], "--fwhm", 6, "--boundary", "reflect", "-o", "smooth.nii",
                  "then", "glm", *HAXBY, "--design", HAXBY_DESIGN, "--noise", "ols")["z"]
     assert_allclose(read_nifti("smooth.nii")[..., 0], reference("haxby/run01_vol0_smooth6mm"),
                     rtol=1e-4)
@@ -85,7 +85,7 @@ def test_smoothing_with_reflected_edges_matches_the_reference():
 @needs_data
 def test_the_localizer_finds_its_sidecars_after_smoothing():
     inside = reference("localizer/mask") > 0
-    z = run_maps("smooth", LOCALIZER, "--fwhm", 8, "--edges", "reflect",
+    z = run_maps("smooth", LOCALIZER, "--fwhm", 8, "--boundary", "reflect",
                  "then", "glm", "--contrast",
                  "house + scene - face - body", "--mask",
                  FMRI / "reference/localizer/mask.nii.gz")["z"]

@@ -45,7 +45,7 @@ def test_a_mirror_image_is_called_one():
                                          ("xyz", (2, 0, 1)), ("jik", (1, 0, 2))])
 @pytest.mark.parametrize("dtype", [np.int16, np.float32, np.int64])
 def test_reorder_axes(order, axes, dtype):
-    result = change("reorder-axes", "--order", order, voxels=NUMBERS.astype(dtype))
+    result = change("reorder-axes", "--axes", order, voxels=NUMBERS.astype(dtype))
     assert result.dtype == dtype and np.array_equal(result, NUMBERS.transpose(axes))
 
 
@@ -62,18 +62,17 @@ def test_reorient_matches_mrtrix():
     assert np.array_equal(result, read_nifti("peer.nii"))
 
 
-@pytest.mark.parametrize("mode, scipy_mode", [("edge", "nearest"), ("mirror", "reflect"),
-                                              ("constant", "constant")])
-def test_pad_matches_scipy(mode, scipy_mode):
-    result = apply("pad", SERIES, "--voxels", "1,2,0,70,30,4", "--mode", mode)
+@pytest.mark.parametrize("mode", ["nearest", "reflect", "constant"])
+def test_pad_matches_scipy(mode):
+    result = apply("pad", SERIES, "--voxels", "1,2,0,70,30,4", "--boundary", mode)
     wanted = ndimage.affine_transform(SERIES, np.eye(4), [-1, 0, -30, 0], (12, 78, 41, 6), order=0,
-                                      mode=scipy_mode)
+                                      mode=mode)
     assert np.array_equal(result, wanted)
 
 
 def test_pad_by_distance_and_to_a_shape():
     assert change("pad", "--margin", 4).shape == (9 + 6, 8 + 4, 7 + 4)
-    assert np.array_equal(change("pad", "--shape", 10), np.pad(NUMBERS, [(0, 1), (1, 1), (1, 2)]))
+    assert np.array_equal(change("pad", "--size", 10), np.pad(NUMBERS, [(0, 1), (1, 1), (1, 2)]))
     assert np.isnan(change("pad", "--voxels", 1, "--outside", "nan")[0]).all()
 
 
@@ -89,7 +88,8 @@ def test_pad_respects_scaling():
 
 
 def test_crop_to_indices():
-    assert np.array_equal(change("crop", "--from", "1,2,3", "--to", "8,2,5"), NUMBERS[1:, 2:3, 3:6])
+    assert np.array_equal(change("crop", "--index-from", "1,2,3", "--index-to", "8,2,5"),
+                          NUMBERS[1:, 2:3, 3:6])
 
 
 def test_crop_to_a_box_in_the_world():
@@ -119,15 +119,15 @@ def test_crop_to_a_cylinder():
 
 
 @pytest.mark.parametrize("words, status, cause", [
-    (["crop"], 2, "--from"),
-    (["crop", "--to", "9,0,0"], 1, "0 to 8"),
-    (["crop", "--from", "3,0,0", "--to", "2,0,0"], 2, "past"),
+    (["crop"], 2, "--index-from"),
+    (["crop", "--index-to", "9,0,0"], 1, "0 to 8"),
+    (["crop", "--index-from", "3,0,0", "--index-to", "2,0,0"], 2, "past"),
     (["crop", "--world-from", "1e300,0,0", "--world-to", "1e30,1,1"], 1, "No voxel"),
     (["crop", "--inlines", "1,2"], 1, "line numbers"),
-    (["pad", "--shape", "8"], 1, "crop"),
+    (["pad", "--size", "8"], 1, "crop"),
     (["pad", "--voxels", "1,2"], 2, "six"),
     (["pad", "--margin", "1e300"], 1, "length"),
-    (["reorder-axes", "--order", "iij"], 2, "once"),
+    (["reorder-axes", "--axes", "iij"], 2, "once"),
     (["reorient", "--orientation", "RLS"], 2, "one each"),
     (["select-frames", "--frames", "1"], 1, "no frame 1"),
     (["select-frames", "--frames", "0-"], 2, "ranges"),
@@ -149,7 +149,7 @@ def write_survey():
 
 
 @pytest.mark.parametrize("words", [
-    ["crop", "--from", "2,3,4"],
+    ["crop", "--index-from", "2,3,4"],
     ["flip", "--axis", "i"],
     ["flip", "--axis", "j"],
     ["pad", "--voxels", "2,1,0"],
@@ -171,7 +171,7 @@ def test_crop_to_lines():
     part = vol_json("crop", "cube.sgy", "--inlines", f"{first + step},{first + 3 * step}")
     assert part["inlines"] == [first + step, first + 3 * step, step]
     assert part["crosslines"] == whole["crosslines"]
-    assert "line numbers are dropped" in vol("reorder-axes", "cube.sgy", "--order", "jik").stderr
+    assert "line numbers are dropped" in vol("reorder-axes", "cube.sgy", "--axes", "jik").stderr
 
 
 def write_series():

@@ -98,7 +98,8 @@ def test_the_file_depends_on_neither_threads_nor_budget():
     ((30, 30, 7), (40, 35, 9))])
 def test_a_region(first, last):
     voxels = noise((70, 70, 20))
-    vol("crop", ours(voxels), "--from", ",".join(map(str, first)), "--to", ",".join(map(str, last)),
+    vol("crop", ours(voxels), "--index-from", ",".join(map(str, first)), "--index-to",
+        ",".join(map(str, last)),
         "-o", "part.nii")
     np.testing.assert_array_equal(read_nifti("part.nii"),
                                   voxels[tuple(map(slice, first, np.add(last, 1)))])

@@ -156,7 +156,7 @@ def test_the_rock_recipe_on_berea():
     assert sum(row["volume"] for row in pores) == volume
     assert sum(row["volume"] for row in read_rows("pore-sizes.csv")) == volume
     assert mesh["volume"] == pytest.approx(volume, rel=0.01) and mesh["boundary_edges"] == 0
-    assert mesh["euler"] == 2 * vol_json("euler-number", *raw)["euler_number"]
+    assert mesh["euler_number"] == 2 * vol_json("euler-number", *raw)["euler_number"]
 
 
 @needs_data

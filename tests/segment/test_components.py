@@ -75,7 +75,7 @@ def test_one_slice_is_filled_as_a_picture():
 
 
 @pytest.mark.parametrize("words, low, high, seeds", [
-    (["--seed", "10,18,20", "--min", 60], 60, 99, [(5, 6, 40)]),
+    (["--world", "10,18,20", "--min", 60], 60, 99, [(5, 6, 40)]),
     (["--index", "5,6,40", "--tolerance", 15], 55, 85, [(5, 6, 40)]),
     (["--index", "5,6,40,20,2,3", "--min", 65, "--max", 90], 65, 90, [(5, 6, 40), (20, 2, 3)]),
 ])
@@ -88,7 +88,7 @@ def test_grow_region(words, low, high, seeds):
 
 
 @pytest.mark.parametrize("words, status, cause", [
-    (["--seed", "0,0,9", "--min", 0], 1, "outside the volume"),
+    (["--world", "0,0,9", "--min", 0], 1, "outside the volume"),
     (["--index", "0,0,0", "--min", 5], 1, "has the value 1"),
     (["--index", "0,0,0,1", "--min", 0], 2, "three numbers for each seed"),
     (["--index", "0,0,0"], 2, "--tolerance"),

@@ -54,7 +54,7 @@ def test_distance_on_an_oblique_grid_with_nan_and_frames(limits):
 
 def test_distance_outside():
     mask = blobs((20, 30, 40), 0.1)
-    np.testing.assert_allclose(apply("distance", mask, "--outside"),
+    np.testing.assert_allclose(apply("distance", mask, "--invert"),
                                ndimage.distance_transform_edt(1 - mask), rtol=0, atol=1e-5)
 
 
@@ -89,7 +89,7 @@ def test_a_radius_of_whole_voxels_reaches_them_despite_rounding():
 def test_a_huge_radius(reading):
     voxels = np.zeros((9, 8, 7, 2), np.uint8)
     voxels[1, 2, 3, 0] = 1
-    result = apply("dilate", voxels, "--radius", 1e200, "--as", reading)
+    result = apply("dilate", voxels, "--radius", 1e200, "--content", reading)
     assert result[..., 0].all() and not result[..., 1].any()
 
 
@@ -101,13 +101,13 @@ def test_each_label_shrinks_on_its_own(operation):
         eroded = erode(labels == label, 2.5)
         expected[eroded if operation == "erode" else dilate(eroded, 2.5)] = label
     np.testing.assert_array_equal(
-        apply(operation, labels, "--radius", 2.5, "--as", "labels", spacing=SPACING), expected)
+        apply(operation, labels, "--radius", 2.5, "--content", "labels", spacing=SPACING), expected)
 
 
 @pytest.mark.parametrize("limits", [[], TINY])
 def test_background_takes_the_nearest_label(limits):
     labels = patches()
-    result = apply("dilate", labels, "--radius", 3, "--as", "labels", *limits, spacing=SPACING)
+    result = apply("dilate", labels, "--radius", 3, "--content", "labels", *limits, spacing=SPACING)
     nearest = ndimage.distance_transform_edt(labels == 0, SPACING)
     np.testing.assert_array_equal(result > 0, nearest <= 3)
     for label in np.unique(labels)[1:]:
@@ -121,12 +121,13 @@ def test_closing_mends_a_label_and_keeps_two_apart():
     labels[17:23], labels[23:] = 9, 2
     expected = labels.copy()
     expected[8:10] = 4
-    np.testing.assert_array_equal(apply("close", labels, "--radius", 2, "--as", "labels"), expected)
+    np.testing.assert_array_equal(apply("close", labels, "--radius", 2, "--content", "labels"),
+                                  expected)
 
 
 def test_a_fraction_is_no_label():
     path = write_nifti("in.nii", np.full((3, 3, 3), 0.5, np.float32))
-    assert "0.5 is no label" in refusal("erode", path, "--radius", 1, "--as", "labels",
+    assert "0.5 is no label" in refusal("erode", path, "--radius", 1, "--content", "labels",
                                         "-o", "out.nii")
 
 
@@ -153,4 +154,5 @@ def test_intensities_skip_and_keep_nan():
 def test_peaks():
     voxels = np.random.default_rng(7).normal(size=(20, 21, 22)).astype(np.float32)
     expected = (voxels == ndimage.maximum_filter(voxels, 5, mode="nearest")) & (voxels > 2.5)
-    np.testing.assert_array_equal(apply("peaks", voxels, "--radius", 2, "--above", 2.5), expected)
+    np.testing.assert_array_equal(apply("peaks", voxels, "--radius", 2, "--threshold", 2.5),
+                                  expected)

@@ -125,7 +125,7 @@ def test_a_noisy_bone_becomes_one_solid():
     scan = scan + np.random.default_rng(5).normal(0, 40, scan.shape)
     report = print_from(write_nifti("ct.nii", scan.astype(np.int16), (0.8, 0.8, 1.5)))
     assert report["volume"] == pytest.approx(((radius >= 8) & (radius < 14)).sum() * 0.96, rel=0.02)
-    assert report["euler"] == 0
+    assert report["euler_number"] == 0
 
 
 @needs_data

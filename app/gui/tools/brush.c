@@ -90,7 +90,7 @@ static void apply(VolscopeBrush *self) {
     g_strv_builder_add_many(words, "--radius", vol_format_real(paint.radius).text, NULL);
   if (!paint.is_3d)
     g_strv_builder_add_many(words, "--normal", normal, NULL);
-  g_strv_builder_add_many(words, self->touch == VOLSCOPE_FILL ? "--seed" : "--points", points,
+  g_strv_builder_add_many(words, self->touch == VOLSCOPE_FILL ? "--world" : "--points", points,
                           NULL);
   volscope_easel_apply(self->easel, words);
 }

@@ -55,7 +55,7 @@ static VolVolume *join_maps(const VolCall *call, GError **error) {
     return vol_ref(vol_call_get_input(call, NULL));
   for (int i = 0; i < vol_call_count_inputs(call, NULL); i++)
     vol_call_add_input(join, NULL, vol_call_get_nth_input(call, NULL, i), NULL);
-  return vol_call_set(join, "as", "channel", error) &&
+  return vol_call_set(join, "fourth-axis", "channel", error) &&
              vol_call_run(join, vol_call_get_job(call), error)
            ? vol_ref(vol_call_get_output(join, NULL))
            : NULL;
