@@ -6,5 +6,6 @@ sources += files(
   'thickness.c',
 )
 simd_sources += files(
+  'balls-simd.c',
   'kernels-simd.c',
 )

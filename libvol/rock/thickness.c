@@ -1,32 +1,15 @@
-/* Each pore voxel is the centre of a ball that stops just short of the nearest wall voxel. Most of
- * these lie inside a neighbour's ball; only the others are painted. */
 #include "rock/thickness.h"
 
 #include "core/base.h"
 #include "measure/distribution.h"
 #include "model/volume.h"
 #include "op/engine.h"
-#include "rock/kernels.h"
+#include "rock/balls.h"
 #include "segment/distance.h"
 
 enum { MOST_BINS = 1 << 16 };
 
-typedef struct {
-  const int64_t *shape;
-  double weights[3]; /* the squares of the spacing */
-  int64_t reach[3];  /* of the largest ball, in voxels */
-  double bin_width;
-
-  /* By a ball's limit and a step, given as a bit for each axis: the limit that the ball of the
-   * neighbour at that step must exceed to hold it all (after Rémy and Thiel 2005). */
-  double (*covers)[8];
-} Balls;
-
-static double get_limit(float radius) {
-  return (double)radius * radius * (1 - VOL_SQUARE_TOLERANCE);
-}
-
-static double measure_square(const Balls *balls, const int64_t offset[3], int step) {
+static double measure_square(const VolBalls *balls, const int64_t offset[3], int step) {
   double square = 0;
 
   for (int axis = 0; axis < 3; axis++) {
@@ -37,7 +20,7 @@ static double measure_square(const Balls *balls, const int64_t offset[3], int st
   return square;
 }
 
-static bool tabulate_covers(Balls *balls, int64_t bins, const VolJob *job, GError **error) {
+static bool tabulate_covers(VolBalls *balls, int64_t bins, const VolJob *job, GError **error) {
   int64_t offset[3];
 
   for (offset[2] = 0; offset[2] <= balls->reach[2]; offset[2]++) {
@@ -60,67 +43,8 @@ static bool tabulate_covers(Balls *balls, int64_t bins, const VolJob *job, GErro
   return true;
 }
 
-static bool is_covered(const Balls *balls, const VolTile *radii, const float *radius) {
-  const double *covers = balls->covers[(int64_t)(get_limit(*radius) / balls->bin_width)];
-
-  for (int z = -1; z <= 1; z++)
-    for (int y = -1; y <= 1; y++) {
-      const float *row =
-        (const float *)((const char *)radius + y * radii->stride[1] + z * radii->stride[2]);
-
-      for (int x = -1; x <= 1; x++)
-        if (row[x] > *radius && get_limit(row[x]) > covers[x * x + 2 * y * y + 4 * z * z])
-          return true;
-    }
-  return false;
-}
-
-static bool keep_needed(const void *balls, const VolTile *in, VolTile *out, GError **error) {
-  for (int64_t row = 0; row < vol_tile_count_rows(out); row++) {
-    const float *radii = vol_tile_nth_row(in, row);
-    float *kept = vol_tile_nth_row(out, row);
-
-    for (int64_t x = 0; x < out->shape[0]; x++)
-      kept[x] = radii[x] > 0 && !is_covered(balls, in, &radii[x]) ? radii[x] : 0;
-  }
-  return true;
-}
-
-typedef struct {
-  const Balls *balls;
-  const VolJob *job;
-} Painting;
-
-static bool paint_balls(const void *state, const VolTile *in, VolTile *out, GError **error) {
-  const Painting *painting = state;
-  const Balls *balls = painting->balls;
-  int64_t first[3];
-  int64_t end[3];
-
-  for (int axis = 0; axis < 3; axis++) {
-    first[axis] = -MIN(balls->reach[axis], out->origin[axis]);
-    end[axis] = MIN(out->shape[axis] + balls->reach[axis], balls->shape[axis] - out->origin[axis]);
-  }
-  vol_tile_fill(out, &(float){0});
-
-  for (int64_t z = first[2]; z < end[2]; z++)
-    for (int64_t y = first[1]; y < end[1]; y++) {
-      const float *radii = vol_tile_row(in, y, z);
-
-      if (!vol_job_check(painting->job, error))
-        return false;
-      for (int64_t x = first[0]; x < end[0]; x++)
-        if (radii[x] > 0) {
-          VolBall ball = {{x, y, z}, get_limit(radii[x]), 2 * radii[x]};
-
-          VOL_DISPATCH(vol_paint_ball)(&ball, balls->weights, out);
-        }
-    }
-  return true;
-}
-
 /* The radii of the balls that are needed, and 0 elsewhere. */
-static VolVolume *find_balls(VolVolume *volume, VolSelection walls, Balls *balls, VolJob *job,
+static VolVolume *find_balls(VolVolume *volume, VolSelection walls, VolBalls *balls, VolJob *job,
                              GError **error) {
   const VolHeader *header = vol_volume_get_header(volume);
   g_autoptr(VolVolume) radii = vol_distance_map(volume, walls, job, error);
@@ -151,13 +75,13 @@ static VolVolume *find_balls(VolVolume *volume, VolSelection walls, Balls *balls
 
   vol_job_set_phase(job, 1, 3);
   return tabulate_covers(balls, bins, job, error)
-           ? vol_engine_map(&radii, 1, &plan, keep_needed, balls, job, error)
+           ? vol_engine_map(&radii, 1, &plan, VOL_DISPATCH(vol_balls_thin), balls, job, error)
            : NULL;
 }
 
 VolVolume *vol_measure_thickness(VolVolume *volume, VolSelection walls, VolJob *job,
                                  GError **error) {
-  Balls balls = {vol_volume_get_header(volume)->shape};
+  VolBalls balls = {vol_volume_get_header(volume), job};
 
   vol_job_set_phase(job, 0, 3);
 
@@ -171,5 +95,5 @@ VolVolume *vol_measure_thickness(VolVolume *volume, VolSelection walls, VolJob *
 
   memcpy(plan.halo, balls.reach, sizeof plan.halo);
   vol_job_set_phase(job, 2, 3);
-  return vol_engine_map(&radii, 1, &plan, paint_balls, &(Painting){&balls, job}, job, error);
+  return vol_engine_map(&radii, 1, &plan, VOL_DISPATCH(vol_balls_paint), &balls, job, error);
 }

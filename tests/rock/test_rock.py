@@ -102,9 +102,11 @@ def open_by_every_radius(pores, spacing):
     return thickness
 
 
-@pytest.mark.parametrize("spacing", [(1, 1, 1), SPACING])
-def test_local_thickness_equals_its_definition(spacing):
-    voxels = rock((20, 40, 36), 0.5)
+@pytest.mark.parametrize("shape, grain, spacing", [
+    ((20, 40, 36), 2, (1, 1, 1)), ((20, 40, 36), 2, SPACING),
+    ((100, 70, 2), 12, (1, 1, 1)), ((3, 70, 70), 12, (1, 1, 1))])  # Balls wider than a vector.
+def test_local_thickness_equals_its_definition(shape, grain, spacing):
+    voxels = rock(shape, 0.5, grain)
     expected = open_by_every_radius(voxels == 0, spacing)
     for limits in [], ["--memory", "256K", "--threads", 3]:
         np.testing.assert_allclose(apply("local-thickness", voxels, *limits, spacing=spacing),
