@@ -106,39 +106,33 @@ static const char *find_open_output(const VolStep *step) {
   return NULL;
 }
 
-static bool is_among(const GPtrArray *paths, const char *path) {
+/* What an earlier step writes is no input of the recipe, even if an earlier run left it there. */
+static void add_input(const VolRecipe *recipe, VolRecipeFiles *files, GHashTable *written,
+                      const char *path) {
   g_autofree char *whole = g_canonicalize_filename(path, NULL);
 
-  for (guint i = 0; i < paths->len; i++) {
-    g_autofree char *other = g_canonicalize_filename(paths->pdata[i], NULL);
-
-    if (g_str_equal(whole, other))
-      return true;
-  }
-  return false;
-}
-
-/* What an earlier step writes is no input of the recipe, even if an earlier run left it there. */
-static void add_input(const VolRecipe *recipe, VolRecipeFiles *files, const char *path) {
   if (recipe->held && g_hash_table_contains(recipe->held, path))
     return;
-  if (!is_among(files->outputs, path) &&
+  if (!g_hash_table_contains(written, whole) &&
       (files->open_outputs->len == 0 || g_file_test(path, G_FILE_TEST_EXISTS)))
     g_ptr_array_add(files->inputs, (char *)path);
 }
 
 VolRecipeFiles vol_recipe_list_files(const VolRecipe *recipe) {
   VolRecipeFiles files = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
+  g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
   for (guint i = 0; i < recipe->steps->len; i++) {
     const VolStep *step = vol_recipe_get_step(recipe, i);
 
     for (const char *const *path = vol_strings(step->inputs); *path; path++)
-      add_input(recipe, &files, *path);
+      add_input(recipe, &files, written, *path);
     for (const char *const *pair = vol_strings(step->named_inputs); *pair; pair += 2)
-      add_input(recipe, &files, pair[1]);
-    for (const char *const *pair = vol_strings(step->outputs); *pair; pair += 2)
+      add_input(recipe, &files, written, pair[1]);
+    for (const char *const *pair = vol_strings(step->outputs); *pair; pair += 2) {
       g_ptr_array_add(files.outputs, (char *)pair[1]);
+      g_hash_table_add(written, g_canonicalize_filename(pair[1], NULL));
+    }
     if (find_open_output(step))
       g_ptr_array_add(files.open_outputs, (char *)find_open_output(step));
   }

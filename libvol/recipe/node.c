@@ -80,7 +80,7 @@ VolNode *vol_node_new(int number, VolNode *source, const char *const *words, con
 
 const char *vol_node_get_path(const VolNode *node) {
   const VolStep *step = vol_node_get_step(node);
-  bool reads = g_str_equal(step->op->name, "read") && step->inputs->len == 1;
+  bool reads = vol_step_is_read(step) && step->inputs->len == 1;
 
   return reads && !node->source && node->others->len == 0 ? step->inputs->pdata[0] : NULL;
 }

@@ -6,6 +6,8 @@
 #include "op/registry.h"
 #include "recipe/variables.h"
 
+enum { MOST_STEPS = 50000, MOST_OPTIONS = 10000 };
+
 /* Where the value of a flag goes. */
 typedef struct {
   GPtrArray *list;
@@ -175,6 +177,8 @@ static bool take_flag(const Scope *scope, const char *const **cursor, GError **e
     value = *++*cursor;
   if (!value)
     return vol_fail(error, VOL_ERROR_USAGE, _("%s needs a value after it"), word);
+  if (target.list->len / 2 >= MOST_OPTIONS)
+    return vol_fail(error, VOL_ERROR_USAGE, _("A step has at most %d options"), MOST_OPTIONS);
 
   give(target, value);
   return true;
@@ -197,6 +201,8 @@ static void add_input(VolStep *step, int position, const char *path) {
 static bool begin_step(VolRecipe *recipe, const char *name, GError **error) {
   if (!name)
     return vol_fail(error, VOL_ERROR_USAGE, _("`then` must be followed by an operation"));
+  if (recipe->steps->len == MOST_STEPS)
+    return vol_fail(error, VOL_ERROR_USAGE, _("A recipe has at most %d steps"), MOST_STEPS);
 
   const VolOp *op = vol_op_find(name, error);
 

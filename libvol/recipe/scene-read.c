@@ -1,12 +1,12 @@
 #include "core/base.h"
-#include "core/file.h"
+#include "io/text-file.h"
 #include "recipe/scene-file.h"
 #include "render/settings.h"
 
 #include <vol/call.h>
 #include <vol/format.h>
 
-enum { LONGEST_FILE = 1 << 24, MOST_STEPS = 20000 };
+enum { LONGEST_FILE = 1 << 24, LONGEST_STEP = 1 << 22, MOST_STEPS = 20000, MOST_LAYERS = 1000 };
 
 typedef struct {
   GKeyFile *file;
@@ -20,23 +20,12 @@ static char *make_absolute(const char *name, const void *folder) {
 }
 
 static bool parse_file(GKeyFile *file, const char *path, VolJob *job, GError **error) {
-  uint64_t size;
-  vol_autoclose int descriptor = vol_file_open(path, &size, job, error);
-
-  if (descriptor < 0)
-    return false;
-  if (size > LONGEST_FILE)
-    return vol_fail(error, VOL_ERROR_FORMAT, _("A scene file has at most 16 MiB"));
-
-  g_autofree char *text = g_malloc0(size + 1);
+  g_autofree char *text = vol_text_file_load(path, LONGEST_FILE, job, error);
   g_autoptr(GError) problem = NULL;
 
-  if (!vol_file_read(descriptor, 0, text, size, error))
+  if (!text)
     return false;
-
-  size_t mark = g_str_has_prefix(text, "\ufeff") ? 3 : 0;
-
-  if (!g_key_file_load_from_data(file, text + mark, size - mark, G_KEY_FILE_NONE, &problem))
+  if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, &problem))
     return vol_fail(error, VOL_ERROR_FORMAT, _("This is not a scene file: %s"), problem->message);
 
   int version = g_key_file_get_integer(file, "volscene", "version", NULL);
@@ -77,11 +66,20 @@ static bool check_files(const GPtrArray *names, guint stride, GError **error) {
   return true;
 }
 
+/* Some operations name their own files, and need no -o to write them. */
+static bool check_writes_nothing(const VolNode *node, GError **error) {
+  g_auto(VolRecipeFiles) files = vol_recipe_list_files(node->recipe);
+
+  return files.open_outputs->len == 0 ||
+         vol_fail(error, VOL_ERROR_USAGE, _("%s writes files, and a step of a scene writes none"),
+                  node->words[0]);
+}
+
 static GPtrArray *read_words(const Reader *reader, const char *group, GError **error) {
   g_autofree char *line = g_key_file_get_string(reader->file, group, "run", NULL);
   g_auto(GStrv) words = NULL;
 
-  if (!line || !g_shell_parse_argv(line, NULL, &words, NULL)) {
+  if (!line || strlen(line) > LONGEST_STEP || !g_shell_parse_argv(line, NULL, &words, NULL)) {
     vol_fail(error, VOL_ERROR_FORMAT, _("'run' must be a line of a recipe"));
     return NULL;
   }
@@ -115,7 +113,8 @@ static bool read_step(const Reader *reader, const char *group, GError **error) {
   if (!node)
     return false;
   g_ptr_array_add(reader->nodes, node);
-  return check_files(vol_node_get_step(node)->inputs, 1, error) &&
+  return check_writes_nothing(node, error) &&
+         check_files(vol_node_get_step(node)->inputs, 1, error) &&
          check_files(vol_node_get_step(node)->named_inputs, 2, error);
 }
 
@@ -181,7 +180,11 @@ static bool blame(const char *group, GError **error) {
 /* All steps are checked before any runs. */
 static bool read_groups(const Reader *reader, VolDocument *document, GError **error) {
   g_auto(GStrv) groups = g_key_file_get_groups(reader->file, NULL);
+  int layers = 0;
 
+  for (char **group = groups; *group; group++)
+    if (g_str_has_prefix(*group, "layer ") && ++layers > MOST_LAYERS)
+      return vol_fail(error, VOL_ERROR_FORMAT, _("A scene has at most %d layers"), MOST_LAYERS);
   for (char **group = groups; *group; group++)
     if (g_str_has_prefix(*group, "step ") && !read_step(reader, *group, error))
       return blame(*group, error);

@@ -3,6 +3,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "io/history.h"
+#include "recipe/variables.h"
 
 typedef struct {
   GPtrArray *nodes;  /* in the order that they run */
@@ -168,6 +169,9 @@ static bool append_recipe(GString *text, VolNode *node, bool tells_input, GError
 
 bool vol_script_save_recipe(VolNode *node, const char *path, VolJob *job, GError **error) {
   g_autoptr(GString) text = g_string_new("# Volscope " VOL_VERSION "\n");
+
+  g_string_append_printf(text, "version %d\n", VOL_RECIPE_VERSION);
+
   g_autoptr(VolOutput) output =
     append_recipe(text, node, true, error) ? vol_output_open(path, job, error) : NULL;
 

@@ -6,7 +6,21 @@
 
 #include <stdio.h>
 
-enum { LONGEST_RECIPE = 1 << 24 };
+enum { LONGEST_RECIPE = 1 << 24, LONGEST_LINE = 1 << 22 };
+
+static bool check_version(char **words, GError **error) {
+  guint64 version;
+
+  if (!words[1] || words[2] ||
+      !g_ascii_string_to_unsigned(words[1], 10, 1, G_MAXINT, &version, NULL))
+    return vol_fail(error, VOL_ERROR_USAGE, _("version takes a whole number, as in `version 1`"));
+  if (version > VOL_RECIPE_VERSION)
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("This recipe is in version %d of the format, and this Volscope reads up to "
+                      "version %d. Update Volscope to run it"),
+                    (int)version, VOL_RECIPE_VERSION);
+  return true;
+}
 
 /* A line may be a pasted command, with `vol` or `then` before it. */
 static bool add_line(VolRecipe *recipe, const char *line, int number, GError **error) {
@@ -18,6 +32,8 @@ static bool add_line(VolRecipe *recipe, const char *line, int number, GError **e
     return true;
   if (!g_shell_parse_argv(line, NULL, &words, &problem))
     return vol_fail(error, VOL_ERROR_USAGE, "%s", problem->message);
+  if (g_str_equal(words[0], "version"))
+    return check_version(words, error);
   if (vol_is_declaration(words[0]))
     return vol_recipe_declare(recipe, (const char *const *)words, error);
 
@@ -29,18 +45,37 @@ static bool add_line(VolRecipe *recipe, const char *line, int number, GError **e
   return ok;
 }
 
+/* Appends the line at `*text` without the space around it, and moves on to the next. */
+static bool take_line(const char **text, GString *step, GError **error) {
+  size_t length = strcspn(*text, "\n");
+
+  if (step->len + length > LONGEST_LINE)
+    return vol_fail(error, VOL_ERROR_FORMAT, _("A line has at most %d MiB"), LONGEST_LINE >> 20);
+
+  g_autofree char *line = g_strndup(*text, length);
+
+  g_string_append(step, g_strstrip(line));
+  *text = (*text)[length] ? *text + length + 1 : NULL;
+  return true;
+}
+
+static bool goes_on(const GString *step) {
+  return *step->str != '#' && step->len >= 2 && g_str_equal(step->str + step->len - 2, " \\");
+}
+
 bool vol_recipe_add_text(VolRecipe *recipe, const char *text, GError **error) {
-  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   g_autoptr(GString) step = g_string_new(NULL);
 
-  for (int i = 0; lines[i]; i++) {
-    g_string_append(step, g_strstrip(lines[i]));
-    if (*step->str != '#' && g_str_has_suffix(step->str, " \\") && lines[i + 1]) {
+  text += g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0;
+  for (int number = 1; text; number++) {
+    bool ok = take_line(&text, step, error);
+
+    if (ok && text && goes_on(step)) {
       g_string_truncate(step, step->len - 1);
       continue;
     }
-    if (!add_line(recipe, step->str, i + 1, error)) {
-      g_prefix_error(error, _("line %d: "), i + 1);
+    if (!ok || !add_line(recipe, step->str, number, error)) {
+      g_prefix_error(error, _("line %d: "), number);
       return false;
     }
     g_string_truncate(step, 0);

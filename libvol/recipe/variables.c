@@ -6,6 +6,9 @@
 
 #define NAME_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 
+/* A default may repeat the name above it, and so double in length with each line. */
+enum { MOST_VARIABLES = 1000, LONGEST_FILLED_WORD = 1 << 17, LONGEST_FILLED_RECIPE = 1 << 25 };
+
 static const char *const keywords[] = {"input", "set", "output", NULL}; /* by role */
 
 static bool is_name(const char *text) {
@@ -51,6 +54,9 @@ bool vol_recipe_declare(VolRecipe *recipe, const char *const *words, GError **er
                     _("%s takes a name, and a default if there is one. Put quotes around a default "
                       "that has spaces"),
                     words[0]);
+  if (recipe->variables->len == MOST_VARIABLES)
+    return vol_fail(error, VOL_ERROR_USAGE, _("A recipe declares at most %d names"),
+                    MOST_VARIABLES);
   if (!check_name(recipe, name, error))
     return false;
 
@@ -126,11 +132,16 @@ char *vol_names_fill(GHashTable *names, const char *pattern, bool is_strict, GEr
   g_autoptr(GString) text = g_string_new(NULL);
 
   for (const char *at = pattern; *at; at++) {
-    const char *end = *at == '{' ? strchr(at, '}') : NULL;
-    g_autofree char *name = end ? g_ascii_strdown(at + 1, end - at - 1) : NULL;
+    const char *end = *at == '{' ? strpbrk(at + 1, "{}") : NULL;
+    g_autofree char *name = end && *end == '}' ? g_ascii_strdown(at + 1, end - at - 1) : NULL;
     bool is_known = name && g_hash_table_contains(names, name);
     const char *value = is_known ? g_hash_table_lookup(names, name) : NULL;
 
+    if (value && text->len + strlen(value) > LONGEST_FILLED_WORD) {
+      vol_fail(error, VOL_ERROR_USAGE, _("With {%s} put in, a word has more than %d KiB"), name,
+               LONGEST_FILLED_WORD >> 10);
+      return NULL;
+    }
     if (value) {
       g_string_append(text, value);
       at = end;
@@ -182,7 +193,8 @@ static void drop_unnamed(GPtrArray *outputs, GHashTable *names) {
 }
 
 /* A history declares nothing, and may name a file that has braces. */
-static bool fill_step(const VolRecipe *recipe, VolStep *step, GHashTable *names, GError **error) {
+static bool fill_step(const VolRecipe *recipe, VolStep *step, GHashTable *names, size_t *length,
+                      GError **error) {
   GPtrArray *lists[] = {step->inputs,  step->params,       step->named_inputs,
                         step->outputs, step->file_options, step->result};
 
@@ -195,6 +207,11 @@ static bool fill_step(const VolRecipe *recipe, VolStep *step, GHashTable *names,
         return vol_step_blame(step, error);
       g_free(*word);
       *word = filled;
+      *length += strlen(filled);
+      if (*length > LONGEST_FILLED_RECIPE)
+        return vol_fail(error, VOL_ERROR_USAGE,
+                        _("With its values put in, the recipe has more than %d MiB"),
+                        LONGEST_FILLED_RECIPE >> 20);
     }
   return true;
 }
@@ -220,11 +237,12 @@ static bool settle_all(const VolRecipe *recipe, const VolArguments *arguments, G
 GPtrArray *vol_recipe_fill(VolRecipe *recipe, const VolArguments *arguments, GError **error) {
   const VolVariable *first = vol_recipe_get_first_input(recipe);
   g_autoptr(GHashTable) names = vol_names_new();
+  size_t length = 0;
 
   if (!settle_all(recipe, arguments, names, error))
     return NULL;
   for (guint i = 0; i < recipe->steps->len; i++)
-    if (!fill_step(recipe, vol_recipe_get_step(recipe, i), names, error))
+    if (!fill_step(recipe, vol_recipe_get_step(recipe, i), names, &length, error))
       return NULL;
   if (!first)
     return g_ptr_array_ref(arguments->files);

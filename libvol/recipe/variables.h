@@ -4,6 +4,9 @@
 
 #include "recipe/recipe.h"
 
+/* Of the format. A recipe that has no line `version N` is in the first. */
+enum { VOL_RECIPE_VERSION = 1 };
+
 typedef enum { VOL_ROLE_INPUT, VOL_ROLE_VALUE, VOL_ROLE_OUTPUT } VolRole;
 
 typedef struct {
