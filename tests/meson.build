@@ -34,6 +34,14 @@ executable('meshing', 'bench/meshing.c', dependencies: vol_public)
 executable('player', 'bench/player.c', dependencies: vol_public)
 executable('saver', 'world/saver.c', dependencies: vol_public)
 
+fuzz_sources = files('fuzz/bundle.c', 'fuzz/targets.c', 'fuzz/use.c')
+executable('replay', 'fuzz/replay.c', fuzz_sources, dependencies: vol_private)
+executable('fuzzer', 'fuzz/fuzzer.c', fuzz_sources,
+  dependencies: vol_private,
+  link_args: '-fsanitize=fuzzer', # needs Clang
+  build_by_default: false,
+)
+
 # Its test builds it against old headers. This target is for the linter.
 shared_module('frozen', 'stable/plugin.c', dependencies: vol_public, build_by_default: false)
 

@@ -1,0 +1,27 @@
+"""Keeps the fuzzers' seeds sound, and replays the inputs that once showed a fault."""
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ENVIRONMENT, SANITIZED
+from seeds import SEEDS, make_seeds
+
+
+def replay(paths):
+    result = subprocess.run([BUILD / "tests/replay", *paths], env=ENVIRONMENT, capture_output=True,
+                            text=True, errors="replace", timeout=300)
+    outcomes = result.stdout.split("\n")[:-1]
+    assert result.returncode == 0, f"{paths[len(outcomes):][:1]}: {result.stderr}"
+    return dict(zip(paths, outcomes, strict=True))
+
+
+@pytest.mark.skipif(SANITIZED, reason="the tests that lend their writers cover the same code")
+def test_every_seed_is_accepted():
+    for target in SEEDS:
+        Path(target).mkdir()
+        for index, seed in enumerate(make_seeds(target)):
+            Path(target, str(index)).write_bytes(seed)
+    outcomes = replay(sorted(Path.cwd().glob("*/*")))
+    assert {path: said for path, said in outcomes.items()
+            if said != "accepted" and "dcm2niix" not in said} == {}
