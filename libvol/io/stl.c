@@ -44,11 +44,21 @@ static void add_vertex(VolSoup *soup, const double position[3]) {
 
 static bool read_binary(VolSoup *soup, GError **error) {
   uint64_t count = soup->length >= HEADER_BYTES ? count_facets(soup->text) : 0;
+  uint64_t body = soup->length - MIN(soup->length, HEADER_BYTES);
 
   if (soup->length < HEADER_BYTES + FACET_BYTES * count)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The file is cut short: its header promises %u triangles, and it has %s"),
                     (unsigned)count, vol_format_bytes(soup->length).text);
+
+  /* A program that writes to a pipe cannot go back to fill in the count. */
+  if (count == 0 && body % FACET_BYTES == 0)
+    count = body / FACET_BYTES;
+  if (count > 0 && body / FACET_BYTES > count)
+    vol_job_warn(soup->job, _("The header counts %u triangles, and the %s after them are left out"),
+                 (unsigned)count, vol_format_bytes(body - FACET_BYTES * count).text);
+  if (!vol_soup_check_room(soup, 3 * (double)count, (double)count, error))
+    return false;
 
   soup->text[TITLE_BYTES] = '\0';
   vol_soup_read_comment(soup, soup->text);
@@ -62,30 +72,55 @@ static bool read_binary(VolSoup *soup, GError **error) {
   return true;
 }
 
-static bool read_text(VolSoup *soup, GError **error) {
-  char *rest = soup->text + strspn(soup->text, "\ufeff");
-  bool is_open = false;
+static bool read_words(VolSoup *soup, GError **error) {
+  char *rest = soup->text;
+  bool is_open = true;
 
   for (char *word; (word = vol_text_cut_word(&rest));) {
-    bool starts = g_ascii_strcasecmp(word, "solid") == 0;
     double position[3];
 
-    if (starts || g_ascii_strcasecmp(word, "endsolid") == 0) {
-      is_open = starts;
-      if (starts && !g_str_has_prefix(rest + strspn(rest, " \t"), "facet"))
-        vol_soup_read_comment(soup, vol_text_cut_line(&rest) ?: "");
-    } else if (g_ascii_strcasecmp(word, "vertex") == 0) {
+    if (g_ascii_strcasecmp(word, "vertex") == 0) {
       if (vol_text_cut_numbers(&rest, position, 3) < 3)
         return vol_fail(error, VOL_ERROR_FORMAT,
                         _("Triangle %u is cut short, or has a vertex that is not three numbers"),
                         soup->triangles->len + 1);
       add_vertex(soup, position);
+      if (soup->positions->len % 4096 == 0 && !vol_soup_check_room(soup, 0, 0, error))
+        return false;
     } else if (g_ascii_strcasecmp(word, "endloop") == 0 && soup->positions->len % 3 != 0) {
       return vol_fail(error, VOL_ERROR_FORMAT, _("A facet does not have three vertices"));
+    } else if (g_ascii_strcasecmp(word, "loop") == 0) {
+      is_open = true;
+    } else if (g_ascii_strcasecmp(word, "endsolid") == 0) {
+      is_open = false;
     }
   }
   return !is_open ||
          vol_fail(error, VOL_ERROR_FORMAT, _("The file is cut short: it has no endsolid"));
+}
+
+/* A name may hold any word, so it is blanked. It runs to the end of its line, or to the first facet
+ * in a file that has no line ends. */
+static void pass_name(VolSoup *soup, char *name) {
+  size_t length = strcspn(name, "\r\n");
+  g_autofree char *line = g_strndup(name, length);
+  const char *facet = strcasestr(line, "facet normal");
+
+  vol_soup_read_comment(soup, line);
+  memset(name, ' ', facet ? (size_t)(facet - line) : length);
+}
+
+static bool read_text(VolSoup *soup, GError **error) {
+  if (!vol_text_check_bytes(soup->text, soup->length, error))
+    return false;
+  for (char *line = soup->text; *line; line += strcspn(line, "\r\n")) {
+    line += strspn(line, "\ufeff \t\r\n");
+    if (g_ascii_strncasecmp(line, "solid", strlen("solid")) == 0)
+      pass_name(soup, line);
+    else if (g_ascii_strncasecmp(line, "endsolid", strlen("endsolid")) == 0)
+      pass_name(soup, line + strlen("endsolid"));
+  }
+  return read_words(soup, error);
 }
 
 static void *read_stl(const char *path, VolCall *call, GError **error) {
@@ -95,35 +130,29 @@ static void *read_stl(const char *path, VolCall *call, GError **error) {
   if (!vol_soup_open(&soup, path, job, error) ||
       !(is_text(soup.text, soup.length) ? read_text : read_binary)(&soup, error))
     return NULL;
-  return vol_soup_finish_as_asked(&soup, true, call, error);
+  return vol_soup_finish(&soup, true, call, error);
 }
 
 static char *encode_facet(const VolMeshSource *source, int64_t index, char *to) {
   const uint32_t *corners = vol_mesh_get_triangles(source->mesh)->corners[index];
   double normal[3];
-  float rows[4][3];
 
   vol_mesh_find_normal(source->mesh, index, normal);
 
-  double length = sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+  VolVector outward = vol_axes_turn(source->axes, vol_vector(normal), true);
 
-  for (int axis = 0; axis < 3; axis++) {
-    rows[0][axis] = length > 0 ? (float)(normal[axis] / length) : 0;
-    for (int corner = 0; corner < 3; corner++)
-      rows[corner + 1][axis] = (float)(source->vertices->origin[axis] +
-                                       source->vertices->positions[corners[corner]][axis]);
-  }
-  return mempcpy(mempcpy(to, rows, sizeof rows), "\0", 2);
+  to = vol_put_floats(to, vol_vector_length(outward) > 0 ? vol_vector_unit(outward) : outward);
+  for (int corner = 0; corner < 3; corner++)
+    to = vol_put_floats(to, vol_mesh_source_get_place(source, corners[corner]));
+  return mempcpy(to, "\0", 2);
 }
 
-static bool write_stl(void *data, VolOutput *output, VolCall *call, GError **error) {
-  VolAxes axes;
-  g_autoptr(VolMesh) mesh = vol_mesh_dup_for_file(data, call, &axes, error);
+static bool write_stl(void *mesh, VolOutput *output, VolCall *call, GError **error) {
+  VolMeshSource source;
 
-  if (!mesh)
+  if (!vol_mesh_source_init(&source, mesh, call, error))
     return false;
 
-  VolMeshSource source = vol_mesh_source_make(mesh);
   VolJob *job = vol_call_get_job(call);
   uint32_t count = (uint32_t)vol_mesh_get_triangles(mesh)->count;
   char title[TITLE_BYTES] = {0};
@@ -133,10 +162,11 @@ static bool write_stl(void *data, VolOutput *output, VolCall *call, GError **err
                         "digits. PLY and OBJ keep them"));
   if (vol_mesh_is_coloured(mesh))
     vol_job_warn(job, _("STL holds no colours, labels or textures. PLY, OBJ and GLB keep them"));
-  g_snprintf(title, sizeof title, "Volscope %s", vol_mesh_name_space(source.vertices->space, axes));
+  g_snprintf(title, sizeof title, "Volscope %s",
+             vol_mesh_name_space(source.vertices->space, source.axes));
   return vol_output_write(output, title, sizeof title, error) &&
          vol_output_write(output, &count, sizeof count, error) &&
-         vol_mesh_save_triangles(output, &source, encode_facet, job, error);
+         vol_mesh_save_triangles(output, &source, encode_facet, error);
 }
 
 const VolFormat vol_format_stl = {

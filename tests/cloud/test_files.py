@@ -143,6 +143,56 @@ def test_las_is_written_in_each_version(version, point_format):
     assert "merge-points" in vol("history", "out.las").stdout
 
 
+def patch(path, *changes):
+    data = bytearray(Path(path).read_bytes())
+    for at, form, value in changes:
+        struct.pack_into(form, data, at, value)
+    Path(path).write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("minor, encoding", [(0, 0), (1, 0), (2, 1), (3, 9), (4, 25)])
+def test_las_keeps_only_the_flags_that_are_known_and_still_true(minor, encoding):
+    """The waveforms are not written, and version 1.0 marks each of its notes."""
+    records = make_records(1)
+    size = {3: 235, 4: 375}.get(minor, 227)
+    patch(write_las("in.las", records, 1, minor), (6, "<H", 0xffff), (size, "<H", 0xaabb))
+    vol("convert", "in.las", "-o", "out.las")
+    data = Path("out.las").read_bytes()
+    assert read_las("out.las")[1].tobytes() == records.tobytes()
+    assert (data[6:8], data[size:size + 2]) == (struct.pack("<H", encoding), b"\0\0")
+
+
+def test_las_15_becomes_14_with_its_times_on_the_standard_clock():
+    records = make_records(6)
+    records["time"] = np.arange(len(records))
+    patch(write_las("in.las", records, 6, 5), (6, "<H", 0x51), (391, "<H", 1400))
+    vol("convert", "in.las", "-o", "out.las")
+    _, written, kind = read_las("out.las")
+    assert kind == ("1.4", 6) and Path("out.las").read_bytes()[6] == 0x11
+    assert np.array_equal(written["time"], records["time"] + 4e8)
+
+
+@pytest.mark.parametrize("minor", [3, 4])
+def test_a_las_header_may_be_as_short_as_an_older_versions(minor):
+    patch(write_las("in.las", make_records(1), 1, 2), (25, "B", minor))
+    assert vol_json("info", "in.las")["count"] == 50
+
+
+def test_the_older_of_two_counts_of_points_wins():
+    patch(write_las("in.las", make_records(1), 1, 4), (247, "<Q", 20))
+    assert "both 50 and 20" in vol("convert", "in.las", "-o", "out.las").stderr
+    assert len(read_las("out.las")[1]) == 50
+
+
+def test_an_index_of_the_old_las_file_is_not_passed_on():
+    write_las("in.las", make_records(6), 6, 4, tail=b"index")
+    patch("in.las", (-63, "16s", b"LAStools"), (-47, "<H", 30))
+    vol("convert", "in.las", "-o", "out.las")
+    data = Path("out.las").read_bytes()
+    assert b"LAStools" not in data and data[235:247] == bytes(12)
+
+
 def test_an_older_las_keeps_what_it_can_hold():
     records = make_records(7)
     records["returns"], records["class"], records["angle"] = 0x32, 6, 5000
@@ -178,9 +228,7 @@ def test_a_cut_las_is_refused(length):
     (96, "<I", 10, "header is wrong"), (131, "<d", np.nan, "scale"), (25, "B", 9, "LAS 1.9"),
 ])
 def test_a_wrong_las_header_is_refused(at, form, value, cause):
-    data = bytearray(Path(write_las("in.las", make_records(6), 6, 4)).read_bytes())
-    struct.pack_into(form, data, at, value)
-    Path("bad.las").write_bytes(data)
+    patch(write_las("bad.las", make_records(6), 6, 4), (at, form, value))
     assert cause in refusal("info", "bad.las")
 
 

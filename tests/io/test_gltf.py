@@ -1,14 +1,15 @@
 """glTF as other programs write it. Writing is tested with the other mesh formats."""
 import base64
 import json
+import urllib.parse
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from harness import refusal, vol_json
-from shapes import cube, make
+from harness import refusal, vol, vol_json
+from shapes import cube, make, read_elements
 
 CUBE = cube()
 
@@ -31,6 +32,23 @@ def make_document():
         "nodes": [{"mesh": 0}],
         "scenes": [{"nodes": [0]}],
     }
+
+
+def add_accessor(document, rows, dtype="<f4"):
+    rows = np.array(rows, dtype).reshape(len(rows), -1)
+    uri = "data:application/gltf-buffer," + urllib.parse.quote(rows.tobytes())
+    document["buffers"].append({"byteLength": rows.nbytes, "uri": uri})
+    document["bufferViews"].append({"buffer": len(document["buffers"]) - 1,
+                                    "byteLength": rows.nbytes})
+    document["accessors"].append({
+        "bufferView": len(document["bufferViews"]) - 1, "count": len(rows),
+        "componentType": {"<f4": 5126, "u1": 5121}[dtype],
+        "type": {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[rows.shape[1]]})
+    return len(document["accessors"]) - 1
+
+
+def get_primitive(document):
+    return document["meshes"][0]["primitives"][0]
 
 
 def save(document):
@@ -74,6 +92,86 @@ def test_points_make_a_cloud():
     assert vol_json("info", save(document))["count"] == 8
 
 
+def test_points_follow_their_indices():
+    document = make_document()
+    get_primitive(document).update(mode=0, indices=add_accessor(document, [7, 3], "u1"))
+    assert vol_json("info", save(document))["bounds"] == [[-1, 1, 1], [1, 1, 1]]
+
+
+def test_primitives_take_only_their_own_of_the_vertices_that_they_share():
+    document = make_document()
+    document["meshes"][0]["primitives"] = [
+        {"attributes": {"POSITION": 0}, "indices": add_accessor(document, corners, "u1")}
+        for corners in CUBE.triangles[:2]]
+    mesh = make("convert", save(document))
+    assert np.array_equal(mesh.positions[mesh.triangles], CUBE.positions[CUBE.triangles[:2]])
+    assert len(mesh.positions) == len(np.unique(CUBE.triangles[:2]))
+
+
+def test_what_has_no_surface_is_passed_over():
+    document = make_document()
+    document["meshes"][0]["primitives"] += [{"attributes": {"NORMAL": 0}, "indices": 1},
+                                            {"attributes": {"POSITION": 0}, "mode": 1}]
+    result = vol("info", save(document), "--json")
+    assert json.loads(result.stdout)["triangles"] == 12 and "Lines are left out" in result.stderr
+
+
+@pytest.mark.parametrize("weights, scale", [(None, 1.5), ([2, 1], 3)])
+def test_morph_targets_take_the_nodes_weights_or_else_the_meshs(weights, scale):
+    """The second target has no view, and so is all zeros."""
+    document = make_document()
+    document["accessors"].append({"componentType": 5126, "count": 8, "type": "VEC3"})
+    get_primitive(document)["targets"] = [{"POSITION": 0}, {"POSITION": 2}]
+    document["meshes"][0]["weights"] = [0.5, 1]
+    document["nodes"][0].update({"weights": weights} if weights else {})
+    assert np.array_equal(make("convert", save(document)).positions, scale * CUBE.positions)
+
+
+def test_a_skin_follows_its_joints_and_not_its_node():
+    document = make_document()
+    share = (CUBE.positions[:, 2:] + 1) / 4
+    inverse = np.eye(4)
+    inverse[:3, 3] = [0, 0, -1]
+    get_primitive(document)["attributes"].update(
+        JOINTS_0=add_accessor(document, [[0, 1, 0, 0]] * 8, "u1"),
+        WEIGHTS_0=add_accessor(document, np.hstack([1 - share, share, 0 * share, 0 * share])))
+    document["skins"] = [{"joints": [1, 2],
+                          "inverseBindMatrices": add_accessor(document, [np.eye(4), inverse.T])}]
+    document["nodes"] = [{"mesh": 0, "skin": 0, "scale": [-9, 9, 9]},
+                         {"translation": [5, 0, 0], "children": [2]}, {"scale": [3, 3, 3]}]
+    document["scenes"][0]["nodes"] = [0, 1]
+    mesh = make("convert", save(document))
+    wanted = (1 - share) * CUBE.positions + share * 3 * (CUBE.positions - [0, 0, 1]) + [5, 0, 0]
+    assert np.array_equal(mesh.positions, wanted) and mesh.volume > 0
+
+
+def test_normals_stay_outward_under_a_stretch_and_a_mirror():
+    document = make_document()
+    get_primitive(document)["attributes"]["NORMAL"] = 0
+    document["nodes"][0]["scale"] = [-1, 2, 2]
+    make("convert", save(document))
+    np.testing.assert_allclose(read_elements("out.ply")[0][["nx", "ny", "nz"]].tolist(),
+                               CUBE.positions * [-2, 1, 1] / 6**0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize("mode, alpha", [("OPAQUE", 255), ("BLEND", 51)])
+def test_opacity_counts_only_where_a_material_blends(mode, alpha):
+    document = make_document()
+    get_primitive(document)["material"] = 0
+    document["materials"] = [{"alphaMode": mode,
+                              "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.2]}}]
+    make("convert", save(document))
+    assert (read_elements("out.ply")[1]["alpha"] == alpha).all()
+
+
+@pytest.mark.parametrize("alpha, mode", [(1, None), (0.5, "BLEND")])
+def test_translucent_vertices_are_written_to_blend(alpha, mode):
+    document = make_document()
+    get_primitive(document)["attributes"]["COLOR_0"] = add_accessor(document, [[1, 0, 0, alpha]] * 8)
+    vol("convert", save(document), "-o", "out.gltf")
+    assert json.loads(Path("out.gltf").read_text())["materials"][0].get("alphaMode") == mode
+
+
 @pytest.mark.parametrize("part, name, value, message", [
     ("accessors", "count", 7, "vertex index out of range"),
     ("accessors", "count", 4e9, "cut short"),
@@ -82,6 +180,9 @@ def test_points_make_a_cloud():
     ("bufferViews", "byteOffset", 40, "cut short"),
     ("buffers", "uri", "lost.bin", "not beside it"),
     ("nodes", "children", [0], "its own child"),
+    ("scenes", "nodes", [0, 0], "two parents"),
+    ("accessors", "sparse", {"count": 2, "indices": {"bufferView": 0, "componentType": 5121},
+                             "values": {"bufferView": 0}}, "out of order"),
     ("nodes", "mesh", -1, "out of range"),
 ])
 def test_faults_are_named(part, name, value, message):
@@ -93,3 +194,9 @@ def test_faults_are_named(part, name, value, message):
 def test_compression_is_refused_by_name():
     document = {**make_document(), "extensionsRequired": ["KHR_draco_mesh_compression"]}
     assert "KHR_draco_mesh_compression" in refusal("info", save(document))
+
+
+def test_a_later_version_is_read_unless_it_says_otherwise():
+    assert vol_json("info", save({**make_document(), "asset": {"version": "2.1"}}))["area"] == 24
+    document = {**make_document(), "asset": {"version": "2.1", "minVersion": "2.1"}}
+    assert "glTF 2.1" in refusal("info", save(document))

@@ -1,3 +1,4 @@
+import json
 import struct
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 
 from harness import DATA, expected, refusal, vol, vol_json, write_nifti
 from meshes import read_with_assimp, signed_volume
+from shapes import read_elements
 
 SAMPLES = {name: entry for name, entry in expected().items()
            if entry["type"] == "mesh" or name.endswith(".xyz")}
@@ -80,8 +82,97 @@ def test_a_concave_face_is_covered_once(start):
     assert vol_json("info", "u.obj")["area"] == pytest.approx(5)
 
 
+def test_a_comb_of_many_teeth_is_covered_once():
+    teeth = [corner for x in range(0, 1000, 2)
+             for corner in [(x, 2), (x + 1, 2), (x + 1, 1), (x + 2, 1)]]
+    outline = [(1000, 0), (0, 0), *teeth]
+    Path("comb.obj").write_text(lines("v {} {} 0", outline)
+                                + "f " + " ".join(map(str, range(1, len(outline) + 1))))
+    assert vol_json("info", "comb.obj")["area"] == 1500
+
+
+def write_cloud(rows, properties):
+    Path("in.ply").write_text(
+        f"ply\nformat ascii 1.0\nelement vertex {len(rows)}\n"
+        + lines("property {} {}", [("float", axis) for axis in "xyz"] + properties)
+        + "end_header\n" + "\n".join(rows))
+    return "in.ply"
+
+
+@pytest.mark.parametrize("kind, colours", [
+    ("float", ["0.004 0 0.004", "1 0.2 0"]), ("float", ["1 0 1", "255 51 0"]),
+    ("ushort", ["1 0 1", "255 51 0"]), ("ushort", ["255 0 255", "65535 13107 0"]),
+    ("obj", ["1 0 1", "255 51 0"]),
+])
+def test_the_range_of_colours_is_judged_over_the_whole_file(kind, colours):
+    rows = [f"{x} 0 0 {colour}" for x, colour in enumerate(colours)]
+    Path("in.obj").write_text(lines("v {}", zip(rows)))
+    write_cloud(rows, [(kind, band) for band in ("red", "green", "blue")])
+    vol("convert", "in.obj" if kind == "obj" else "in.ply", "-o", "out.xyz")
+    assert np.loadtxt("out.xyz")[:, 3:].tolist() == [[1, 0, 1], [255, 51, 0]]
+
+
+def test_vertices_without_a_colour_are_white_among_others():
+    Path("in.obj").write_text("v 0 0 0\nv 1 0 0 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    vol("convert", "in.obj", "-o", "out.ply")
+    assert read_elements("out.ply")[0]["green"].tolist() == [255, 0, 255]
+
+
+def test_points_with_no_place_are_left_out():
+    write_cloud(["nan nan nan 1 1 1", "1 2 3 4 5 6", "0 inf 0 1 1 1"],
+                [("uchar", band) for band in ("red", "green", "blue")])
+    assert "left out: 2" in vol("convert", "in.ply", "-o", "out.xyz").stderr
+    assert Path("out.xyz").read_text() == "1 2 3 4 5 6\n"
+
+
+@pytest.mark.parametrize("text", [
+    "v nan 0 0\nv 0 0 0\nv 2 0 0\nv 2 1 0\nv 0 1 0\nf 2 3 4 5\n",
+    "v 0 0 0# first\nv 2 0 0\nv 2 1 0\nv 0 1 0\nvn -1.#IND00 1.#QNAN0 0\nf 1//1 2//1 3//1 4//1\n",
+    "# Vertices: 4\n# Faces: 2\nv\t0 0 0\nv 2 0 0\nv 2 1 0\nv 0 1 0\nf 1 2 3 4\n\0",
+])
+def test_obj_as_programs_write_it(text):
+    Path("in.obj").write_text(text)
+    info = vol_json("info", "in.obj")
+    assert (info["area"], info["bounds"]) == (2, [[0, 0, 0], [2, 1, 0]])
+
+
+@pytest.mark.parametrize("text, message", [
+    (b"v 0 0 0\nv 1 0 0\nv nan 1 0\nf 1 2 3\n", "Vertex 3 is not at a finite position"),
+    (BOXES["relative.obj"][:-40] + bytes(40), "damaged"),
+    (BOXES["relative.obj"].decode().encode("utf-16"), "UTF-8"),
+], ids=["nan", "zeros", "utf-16"])
+def test_a_damaged_obj_is_refused(text, message):
+    Path("bad.obj").write_bytes(text)
+    assert message in refusal("info", "bad.obj")
+
+
+@pytest.mark.parametrize("old, new", [(b"endsolid", b"endsolid Solid vertex 1"), (b"\n", b" "),
+                                      (b" vertex test", b""), (b"vertex ", b"vertex\n")])
+def test_the_names_and_lines_of_a_text_stl_do_not_matter(old, new):
+    Path("in.stl").write_bytes(BOXES["text.stl"].replace(old, new))
+    assert vol_json("info", "in.stl")["volume"] == pytest.approx(6)
+
+
+@pytest.mark.parametrize("count, triangles, warning", [(0, 12, ""), (10, 10, "100 B after them")])
+def test_a_binary_stl_that_miscounts_loses_nothing_unsaid(count, triangles, warning):
+    Path("in.stl").write_bytes(BOXES["text.stl"])
+    vol("convert", "in.stl", "-o", "binary.stl")
+    facets = Path("binary.stl").read_bytes()[84:]
+    Path("in.stl").write_bytes(b"solid".ljust(80) + struct.pack("<I", count) + facets)
+    result = vol("info", "in.stl", "--json")
+    assert json.loads(result.stdout)["triangles"] == triangles and warning in result.stderr
+
+
+def test_one_far_point_costs_the_others_no_digits():
+    Path("in.xyz").write_text("-1e+30 0 0\n0.123456789 2.5 3\n")
+    vol("convert", "in.xyz", "-o", "out.xyz")
+    assert np.array_equal(np.loadtxt("out.xyz"), np.loadtxt("in.xyz"))
+
+
 @pytest.mark.parametrize("old, new, message", [(b"vertex_index", b"corners", "no list named"),
-                                               (b"face 6", b"face 5", "more numbers")])
+                                               (b"face 6", b"face 5", "more numbers"),
+                                               (b"format", b"comment", "gives the format"),
+                                               (b"short z", b"short h", "x, y or z")])
 def test_a_ply_header_that_does_not_fit_is_refused(old, new, message):
     Path("bad.ply").write_bytes(BOXES["text.ply"].replace(old, new))
     assert message in refusal("info", "bad.ply")

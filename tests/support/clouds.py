@@ -54,13 +54,13 @@ def write_xyz(path, *columns):
 
 def write_las(path, records, point_format, minor, scale=0.001, offset=MAP_CORNER, tail=b""):
     """With a map projection before the points, and perhaps an extended record after them."""
-    size = {2: 227, 3: 235, 4: 375}[minor]
+    size = [227, 227, 227, 235, 375, 393][minor]
     note = struct.pack("<H16sHH32s", 0, b"LASF_Projection", 2112, 12, b"") + b"PROJCS[test]"
     header = bytearray(size)
     struct.pack_into("<4s20xBB", header, 0, b"LASF", 1, minor)
     struct.pack_into("<HIIBHI20x6d", header, 94, size, size + len(note), 1, point_format,
                      records.itemsize, len(records) * (point_format < 6), *[scale] * 3, *offset)
-    if minor == 4:
+    if minor >= 4:
         struct.pack_into("<QIQ", header, 235, size + len(note) + records.nbytes, bool(tail),
                          len(records))
     if tail:

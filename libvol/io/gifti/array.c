@@ -5,9 +5,15 @@
 #include "io/gifti/gifti.h"
 #include "io/mesh/companion.h"
 #include "io/mesh/numbers.h"
-#include "io/mesh/soup.h"
+#include "io/mesh/words.h"
 
 #include <zlib.h>
+
+/* Some versions of nibabel write the names of gifticlib's constants. */
+#define TEXT "ASCII|GIFTI_ENCODING_ASCII"
+#define PLAIN "Base64Binary|GIFTI_ENCODING_B64BIN"
+#define DEFLATED "GZipBase64Binary|GIFTI_ENCODING_B64GZ"
+#define EXTERNAL "ExternalFileBinary|GIFTI_ENCODING_EXTBIN"
 
 enum { DEFLATE_RATIO = 1032 };
 
@@ -39,6 +45,10 @@ static bool parse_layout(Layout *layout, GError **error) {
       layout->type = known;
   if (layout->type == VOL_STORED)
     return vol_fail(error, VOL_ERROR_FORMAT, _("An array has the unknown type '%s'"), type);
+
+  if (!vol_is_one_of(get(layout, "Encoding"), TEXT "|" PLAIN "|" DEFLATED "|" EXTERNAL))
+    return vol_fail(error, VOL_ERROR_FORMAT, _("An array has the unknown encoding '%s'"),
+                    get(layout, "Encoding"));
 
   layout->is_by_column = vol_is_one_of(get(layout, "ArrayIndexingOrder"), "ColumnMajorOrder");
   return (g_ascii_string_to_signed(get(layout, "Dim0"), 10, 0, INT32_MAX, &layout->rows, NULL) &&
@@ -80,7 +90,7 @@ static bool decode_base64(const Layout *layout, char *bytes, size_t length, GErr
 
   size_t count = g_base64_decode_step(text->str, text->len, decoded, &(int){0}, &(guint){0});
 
-  if (vol_is_one_of(get(layout, "Encoding"), "GZipBase64Binary|GIFTI_ENCODING_B64GZ"))
+  if (vol_is_one_of(get(layout, "Encoding"), DEFLATED))
     return inflate_all(decoded, count, bytes, length) || fail_short(layout, error);
   memcpy(bytes, decoded, MIN(count, length));
   return count == length || fail_short(layout, error);
@@ -117,8 +127,8 @@ double *vol_gifti_array_decode(const VolGiftiArray *array, int columns, int64_t 
                                const char *path, VolJob *job, GError **error) {
   Layout layout = {array, .columns = columns};
   const char *encoding = get(&layout, "Encoding");
-  bool is_text = vol_is_one_of(encoding, "ASCII|GIFTI_ENCODING_ASCII");
-  bool is_external = vol_is_one_of(encoding, "ExternalFileBinary");
+  bool is_text = vol_is_one_of(encoding, TEXT);
+  bool is_external = vol_is_one_of(encoding, EXTERNAL);
   uint64_t most = array->text->len * (is_text ? 1 : DEFLATE_RATIO);
   vol_autoclose int file = is_external ? open_external(&layout, path, &most, job, error) : -1;
 

@@ -17,3 +17,4 @@ double *vol_gifti_array_decode(const VolGiftiArray *array, int columns, int64_t 
 const char *vol_gifti_name_space(VolSpace space);
 
 void *vol_gifti_read(const char *path, VolCall *call, GError **error);
+bool vol_gifti_write(void *mesh, VolOutput *output, VolCall *call, GError **error);

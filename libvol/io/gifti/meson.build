@@ -2,4 +2,5 @@ sources += files(
   'array.c',
   'format.c',
   'read.c',
+  'write.c',
 )

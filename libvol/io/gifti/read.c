@@ -5,16 +5,18 @@
 #include "model/data.h"
 #include "model/mesh.h"
 
+enum { DEEPEST = 32, BLOCK_BYTES = 1 << 18 };
+
 typedef struct {
   VolSoup *soup;
   const char *path;
-  VolJob *job;
   VolGiftiArray array; /* its text is that of whichever element is open */
   GHashTable *labels;  /* from a key to its material, plus 1 */
   GArray *keys;        /* of int32_t, for each vertex */
   VolSpace space;
   bool is_moved; /* the file offers a matrix that would change the positions */
   bool is_ours;
+  int depth;
 } Reader;
 
 static const char *get(const Reader *reader, const char *name) {
@@ -91,7 +93,7 @@ static bool read_array(Reader *reader, GError **error) {
 
     int64_t rows;
     vol_autofree double *numbers = vol_gifti_array_decode(&reader->array, uses[i].columns, &rows,
-                                                          reader->path, reader->job, error);
+                                                          reader->path, soup->job, error);
 
     if (!numbers)
       return false;
@@ -114,6 +116,9 @@ static void start_element(GMarkupParseContext *context, const char *name, const 
   Reader *reader = data;
 
   g_string_truncate(reader->array.text, 0);
+  if (++reader->depth > DEEPEST)
+    vol_fail(error, VOL_ERROR_FORMAT, _("The XML is nested more than %d deep, which is the limit"),
+             DEEPEST);
   if (!g_str_equal(name, "DataArray") && !g_str_equal(name, "Label"))
     return;
   g_hash_table_remove_all(reader->array.attributes);
@@ -127,6 +132,7 @@ static void end_element(GMarkupParseContext *context, const char *name, void *da
   Reader *reader = data;
   char *text = reader->array.text->str;
 
+  reader->depth--;
   if (g_str_equal(name, "Data")) {
     read_array(reader, error);
   } else if (g_str_equal(name, "Label")) {
@@ -148,18 +154,23 @@ static void add_text(GMarkupParseContext *context, const char *text, size_t leng
   g_string_append_len(((Reader *)data)->array.text, text, (gssize)length);
 }
 
+static bool feed(const VolSoup *soup, GMarkupParseContext *context, GError **error) {
+  for (size_t at = strspn(soup->text, "\ufeff"); at < soup->length; at += BLOCK_BYTES)
+    if (!vol_soup_check_room(soup, 0, 0, error) ||
+        !g_markup_parse_context_parse(context, soup->text + at,
+                                      (gssize)MIN(BLOCK_BYTES, soup->length - at), error))
+      return false;
+  return g_markup_parse_context_end_parse(context, error);
+}
+
 static bool parse(Reader *reader, GError **error) {
   static const GMarkupParser parser = {start_element, end_element, add_text};
   g_autoptr(GMarkupParseContext) context =
     g_markup_parse_context_new(&parser, G_MARKUP_TREAT_CDATA_AS_TEXT, reader, NULL);
-  const VolSoup *soup = reader->soup;
-  size_t start = strspn(soup->text, "\ufeff");
   g_autoptr(GError) cause = NULL;
 
-  if (g_markup_parse_context_parse(context, soup->text + start, (gssize)(soup->length - start),
-                                   &cause) &&
-      g_markup_parse_context_end_parse(context, &cause))
-    return soup->positions->len > 0 ||
+  if (feed(reader->soup, context, &cause))
+    return reader->soup->positions->len > 0 ||
            vol_fail(error, VOL_ERROR_FORMAT,
                     _("It holds no surface, only values for one; open its .surf.gii instead"));
   if (cause->domain != VOL_ERROR)
@@ -174,7 +185,9 @@ static void label_triangles(Reader *reader) {
   VolSoup *soup = reader->soup;
   const uint32_t(*corners)[3] = (const uint32_t(*)[3])soup->triangles->data;
 
-  for (guint i = 0; reader->keys->len == soup->positions->len && i < soup->triangles->len; i++) {
+  for (guint i = 0; reader->keys->len == soup->positions->len &&
+                    soup->materials->len <= VOL_MOST_MATERIALS && i < soup->triangles->len;
+       i++) {
     int32_t keys[3];
 
     for (int corner = 0; corner < 3; corner++)
@@ -197,10 +210,9 @@ void *vol_gifti_read(const char *path, VolCall *call, GError **error) {
   g_autoptr(GString) text = g_string_new(NULL);
   g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) keys = g_array_new(false, false, sizeof(int32_t));
-  Reader reader = {&soup,  path, vol_call_get_job(call), {attributes, text},
-                   labels, keys, VOL_SPACE_SCANNER};
+  Reader reader = {&soup, path, {attributes, text}, labels, keys, VOL_SPACE_SCANNER};
 
-  if (!vol_soup_open(&soup, path, reader.job, error) || !parse(&reader, error))
+  if (!vol_soup_open(&soup, path, vol_call_get_job(call), error) || !parse(&reader, error))
     return NULL;
   if (!soup.is_marked || soup.space == VOL_SPACE_SCANNER)
     soup.space = reader.space;
@@ -208,7 +220,7 @@ void *vol_gifti_read(const char *path, VolCall *call, GError **error) {
   g_array_set_size(soup.normals, soup.triangles->len > 0 ? soup.positions->len : 0);
 
   /* Our writer parts the vertices between labels. */
-  void *data = vol_soup_finish_as_asked(&soup, reader.is_ours && keys->len > 0, call, error);
+  void *data = vol_soup_finish(&soup, reader.is_ours && keys->len > 0, call, error);
 
   /* GIfTI holds smooth anatomy, and leaves the normals to its readers. */
   if (data && soup.triangles->len > 0)

@@ -1,8 +1,6 @@
-/* Typed arrays in buffers, with their strides and sparse changes. */
+/* Typed arrays in buffers, with their strides and sparse changes. They are read where they lie. */
 #include "core/base.h"
-#include "core/memory.h"
 #include "io/gltf/gltf.h"
-#include "io/mesh/numbers.h"
 #include "model/type.h"
 
 static VolType parse_type(const cJSON *object) {
@@ -16,107 +14,127 @@ static VolType parse_type(const cJSON *object) {
 
 static int parse_width(const cJSON *accessor) {
   static const char *const names[] = {"SCALAR", "VEC2", "VEC3", "VEC4"};
+  const char *name = vol_gltf_get_text(accessor, "type");
 
   for (int width = 1; width <= 4; width++)
-    if (g_strcmp0(vol_gltf_get_text(accessor, "type"), names[width - 1]) == 0)
+    if (g_strcmp0(name, names[width - 1]) == 0)
       return width;
-  return 0;
+  return g_strcmp0(name, "MAT4") == 0 ? VOL_GLTF_WIDEST : 0;
 }
 
 static bool fail_accessor(GError **error) {
   return vol_fail(error, VOL_ERROR_FORMAT, _("An accessor has a wrong type or count"));
 }
 
-/* They become vertices and triangles too, so room is asked for three times over. */
-static bool allocate(const VolGltf *gltf, VolGltfItems *items, GError **error) {
-  if (vol_memory_require(gltf->job, 3 * items->count * items->width * sizeof(double), error))
-    items->values = vol_alloc(items->count * items->width, sizeof(double), error);
-  return items->values != NULL;
-}
-
-/* `place` holds the bufferView and the byteOffset. The items have their count and width. */
-static bool load_items(VolGltf *gltf, const cJSON *place, VolType type, VolGltfItems *items,
-                       GError **error) {
-  size_t stride;
-  g_autoptr(GBytes) view =
-    vol_gltf_load_view(gltf, vol_gltf_get(place, "bufferView"), &stride, error);
+/* `place` holds the bufferView and the byteOffset. */
+static bool open_run(VolGltf *gltf, const cJSON *place, VolType type, int64_t count, int width,
+                     VolGltfRun *run, GError **error) {
+  VolGltfView view;
   double offset = vol_gltf_get_number(place, "byteOffset", 0);
 
-  if (!view || (type == VOL_STORED && !fail_accessor(error)))
+  if (!vol_gltf_find_view(gltf, vol_gltf_get(place, "bufferView"), &view, error))
     return false;
-
-  size_t size = vol_type_get_size(type);
-
-  stride = MAX(stride, size * items->width);
-  if (!(offset >= 0 &&
-        offset + (double)(items->count - 1) * (double)stride + (double)(size * items->width) <=
-          (double)g_bytes_get_size(view)))
-    return vol_fail(error, VOL_ERROR_FORMAT,
-                    _("A buffer is cut short: an accessor reaches past the end of its view"));
-  if (!allocate(gltf, items, error))
-    return false;
-
-  const char *bytes = g_bytes_get_data(view, NULL);
-
-  for (int64_t i = 0; i < items->count; i++)
-    for (int part = 0; part < items->width; part++)
-      items->values[i * items->width + part] =
-        vol_number_load(bytes + (size_t)offset + i * stride + part * size, type, size, false);
-  return true;
-}
-
-static bool apply_sparse(VolGltf *gltf, const cJSON *sparse, VolType type, VolGltfItems *items,
-                         GError **error) {
-  const cJSON *indices = vol_gltf_get(sparse, "indices");
-  int64_t count = (int64_t)CLAMP(vol_gltf_get_number(sparse, "count", 0), 0, UINT32_MAX);
-  g_auto(VolGltfItems) places = {NULL, count, 1};
-  g_auto(VolGltfItems) changes = {NULL, count, items->width};
-
-  if (!load_items(gltf, indices, parse_type(indices), &places, error) ||
-      !load_items(gltf, vol_gltf_get(sparse, "values"), type, &changes, error))
-    return false;
-
-  for (int64_t i = 0; i < count; i++) {
-    if (!(places.values[i] >= 0 && places.values[i] < (double)items->count))
-      return vol_fail(error, VOL_ERROR_FORMAT, _("A sparse accessor has an index out of range"));
-    memcpy(items->values + (int64_t)places.values[i] * items->width,
-           changes.values + i * items->width, items->width * sizeof(double));
-  }
-  return true;
-}
-
-static void normalise(VolType type, VolGltfItems *items) {
-  long double low;
-  long double high;
-
-  vol_type_get_limits(type, &low, &high);
-  for (int64_t i = 0; i < items->count * items->width; i++)
-    items->values[i] = fmax(items->values[i] / (double)high, -1);
-}
-
-bool vol_gltf_read_items(VolGltf *gltf, const cJSON *index, int width, VolGltfItems *items,
-                         GError **error) {
-  const cJSON *accessor = index ? vol_gltf_follow(gltf, VOL_GLTF_ACCESSORS, index, error) : NULL;
-  const cJSON *sparse = vol_gltf_get(accessor, "sparse");
-  double count = vol_gltf_get_number(accessor, "count", -1);
-  VolType type = parse_type(accessor);
-
-  if (!accessor)
-    return !index;
-  if (!(count >= 0 && count < UINT32_MAX) || parse_width(accessor) < width || type == VOL_STORED)
+  if (type == VOL_STORED)
     return fail_accessor(error);
 
-  *items = (VolGltfItems){NULL, (int64_t)count, parse_width(accessor)};
-  if (!(vol_gltf_get(accessor, "bufferView") || !sparse
-          ? load_items(gltf, accessor, type, items, error)
-          : allocate(gltf, items, error)) ||
-      (sparse && !apply_sparse(gltf, sparse, type, items, error)))
-    return false;
-  if (cJSON_IsTrue(vol_gltf_get(accessor, "normalized")) && vol_type_is_integer(type))
-    normalise(type, items);
+  size_t size = vol_type_get_size(type);
+  size_t stride = MAX(view.stride, size * width);
+  double span = count > 0 ? (double)(count - 1) * (double)stride + (double)(size * width) : 0;
+
+  if (!(offset >= 0 && offset + span <= (double)view.length))
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("A buffer is cut short: an accessor reaches past the end of its view"));
+  *run = (VolGltfRun){view.bytes + (size_t)offset, stride, type, size};
   return true;
 }
 
-void vol_gltf_items_clear(VolGltfItems *items) {
-  vol_free(items->values);
+static double load(const VolGltfRun *run, int64_t index, int part) {
+  return run->bytes ? vol_number_load(run->bytes + index * run->stride + part * run->size,
+                                      run->type, run->size, false)
+                    : 0;
+}
+
+static bool open_sparse(VolGltf *gltf, const cJSON *sparse, VolType type, VolGltfAccessor *accessor,
+                        GError **error) {
+  const cJSON *indices = vol_gltf_get(sparse, "indices");
+  int64_t count = (int64_t)CLAMP(vol_gltf_get_number(sparse, "count", 0), 0, UINT32_MAX);
+
+  accessor->changed = count;
+  if (!open_run(gltf, indices, parse_type(indices), count, 1, &accessor->places, error) ||
+      !open_run(gltf, vol_gltf_get(sparse, "values"), type, count, accessor->width,
+                &accessor->changes, error))
+    return false;
+
+  if (!g_hash_table_add(gltf->checked, (void *)sparse))
+    return true;
+  for (int64_t i = 0; i < count; i++)
+    if (!(load(&accessor->places, i, 0) > (i ? load(&accessor->places, i - 1, 0) : -1) &&
+          load(&accessor->places, i, 0) < (double)accessor->count))
+      return vol_fail(error, VOL_ERROR_FORMAT,
+                      _("A sparse accessor has an index out of range or out of order"));
+  return true;
+}
+
+static double find_divisor(const cJSON *json, VolType type) {
+  long double low;
+  long double high = 0;
+
+  if (cJSON_IsTrue(vol_gltf_get(json, "normalized")) && vol_type_is_integer(type))
+    vol_type_get_limits(type, &low, &high);
+  return (double)high;
+}
+
+bool vol_gltf_open_accessor(VolGltf *gltf, const cJSON *index, int width, VolGltfAccessor *accessor,
+                            GError **error) {
+  const cJSON *json = index ? vol_gltf_follow(gltf, VOL_GLTF_ACCESSORS, index, error) : NULL;
+  const cJSON *sparse = vol_gltf_get(json, "sparse");
+  double count = vol_gltf_get_number(json, "count", -1);
+  VolType type = parse_type(json);
+
+  *accessor = (VolGltfAccessor){0};
+  if (!json)
+    return !index;
+  if (!(count >= 0 && count < UINT32_MAX) || parse_width(json) < width || type == VOL_STORED)
+    return fail_accessor(error);
+
+  *accessor = (VolGltfAccessor){parse_width(json), (int64_t)count, find_divisor(json, type)};
+  return (!vol_gltf_get(json, "bufferView") ||
+          open_run(gltf, json, type, accessor->count, accessor->width, &accessor->values, error)) &&
+         (!sparse || open_sparse(gltf, sparse, type, accessor, error));
+}
+
+bool vol_gltf_open_attribute(VolGltf *gltf, const cJSON *attributes, const char *name, int width,
+                             int64_t count, VolGltfAccessor *accessor, GError **error) {
+  return vol_gltf_open_accessor(gltf, vol_gltf_get(attributes, name), width, accessor, error) &&
+         (accessor->width == 0 || accessor->count == count ||
+          vol_fail(error, VOL_ERROR_FORMAT, _("%s and POSITION differ in length"), name));
+}
+
+/* -1 if the item is not changed. */
+static int64_t find_change(const VolGltfAccessor *accessor, int64_t index) {
+  for (int64_t low = 0, high = accessor->changed; low < high;) {
+    int64_t middle = (low + high) / 2;
+    double place = load(&accessor->places, middle, 0);
+
+    if (place == (double)index)
+      return middle;
+    if (place < (double)index)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return -1;
+}
+
+VolGltfItem vol_gltf_get_item(const VolGltfAccessor *accessor, int64_t index) {
+  int64_t change = find_change(accessor, index);
+  VolGltfItem item = {0};
+
+  for (int part = 0; part < accessor->width; part++) {
+    double value =
+      change < 0 ? load(&accessor->values, index, part) : load(&accessor->changes, change, part);
+
+    item.parts[part] = accessor->divisor ? fmax(value / accessor->divisor, -1) : value;
+  }
+  return item;
 }

@@ -19,6 +19,7 @@ typedef enum {
   VOL_GLTF_MESHES,
   VOL_GLTF_NODES,
   VOL_GLTF_SCENES,
+  VOL_GLTF_SKINS,
   VOL_GLTF_TEXTURES,
   VOL_GLTF_VIEWS,
   VOL_GLTF_LISTS,
@@ -26,39 +27,74 @@ typedef enum {
 
 typedef struct {
   const char *path;
-  VolJob *job;
+  VolSoup *soup;
   cJSON *root;
   GPtrArray *lists[VOL_GLTF_LISTS]; /* of cJSON, whose own lists are slow to index */
   GBytes *chunk;                    /* the binary part of a .glb, or NULL */
   GHashTable *buffers;              /* the GBytes of each that has been loaded */
-  GHashTable *textures;             /* likewise, of each image */
+  GHashTable *files;                /* the same by path, since many may name one */
+  GHashTable *textures;             /* the VolTexture of each image */
+  GHashTable *skins;                /* the joints of each, as a VolGltfInstance has them */
   GHashTable *choices;              /* each material's number in the soup, from 1 */
+  GHashTable *checked;              /* the sparse accessors that were found to be in order */
+  bool has_lines;
+  bool has_points;
+  bool has_copies; /* by EXT_mesh_gpu_instancing */
 } VolGltf;
 
 /* Clear it also after a failure, and before the soup, whose text it borrows. */
-bool vol_gltf_open(VolGltf *gltf, const VolSoup *soup, const char *path, VolJob *job,
-                   GError **error);
+bool vol_gltf_open(VolGltf *gltf, VolSoup *soup, const char *path, GError **error);
 void vol_gltf_clear(VolGltf *gltf);
 
 /* The item of a list that a JSON number refers to. Anything else is an error. */
 const cJSON *vol_gltf_follow(const VolGltf *gltf, VolGltfList list, const cJSON *index,
                              GError **error);
 
-GBytes *vol_gltf_load_view(VolGltf *gltf, const cJSON *index, size_t *stride, GError **error);
+/* A part of a buffer, which lasts as long as the document. */
+typedef struct {
+  const char *bytes;
+  size_t length;
+  size_t stride; /* 0 if the items are packed */
+} VolGltfView;
 
-/* The bytes of a "data:" URI. */
+bool vol_gltf_find_view(VolGltf *gltf, const cJSON *index, VolGltfView *view, GError **error);
+
+/* The bytes of a "data:" URI; NULL if it is of another kind. */
 GBytes *vol_gltf_decode_uri(const char *uri);
 
+/* Items in a buffer; all zero if there are no `bytes`. */
 typedef struct {
-  double *values;
-  int64_t count;
-  int width; /* values to an item */
-} VolGltfItems;
+  const char *bytes;
+  size_t stride;
+  VolType type;
+  size_t size; /* of the type */
+} VolGltfRun;
 
-/* Reads an accessor of at least `width` values to an item. Without `index`, there are no items. */
-bool vol_gltf_read_items(VolGltf *gltf, const cJSON *index, int width, VolGltfItems *items,
-                         GError **error);
-void vol_gltf_items_clear(VolGltfItems *items);
+typedef struct {
+  int width; /* values to an item; 0 if there is no such accessor */
+  int64_t count;
+  double divisor; /* 0 unless it is normalised */
+  VolGltfRun values;
+  int64_t changed; /* the items of a sparse one that are not as in `values` */
+  VolGltfRun places;
+  VolGltfRun changes;
+} VolGltfAccessor;
+
+enum { VOL_GLTF_WIDEST = 16 };
+
+typedef struct {
+  double parts[VOL_GLTF_WIDEST]; /* zero past the accessor's width */
+} VolGltfItem;
+
+/* An accessor of at least `width` values to an item. `index` may be NULL. */
+bool vol_gltf_open_accessor(VolGltf *gltf, const cJSON *index, int width, VolGltfAccessor *accessor,
+                            GError **error);
+
+/* The same for an attribute of vertices, which must have `count` items if it is there. */
+bool vol_gltf_open_attribute(VolGltf *gltf, const cJSON *attributes, const char *name, int width,
+                             int64_t count, VolGltfAccessor *accessor, GError **error);
+
+VolGltfItem vol_gltf_get_item(const VolGltfAccessor *accessor, int64_t index);
 
 /* How a material takes its texture coordinates. */
 typedef struct {
@@ -67,25 +103,31 @@ typedef struct {
 } VolGltfMapping;
 
 /* Makes the material of a primitive the soup's choice; with NULL for `index`, none. */
-bool vol_gltf_choose_material(VolGltf *gltf, VolSoup *soup, const cJSON *index,
-                              VolGltfMapping *mapping, GError **error);
+bool vol_gltf_choose_material(VolGltf *gltf, const cJSON *index, VolGltfMapping *mapping,
+                              GError **error);
 
-/* Adds the materials, textures and images of a skin. Image i is in the buffer view `first_view` +
- * i.
- */
-void vol_gltf_describe_materials(cJSON *root, const VolSkin *skin, const int *texture_numbers,
-                                 const GPtrArray *pictures, int first_view);
+/* Adds a mesh's materials, textures and images. The images have the views from `first_view`.
+ * `is_translucent` says that its vertices are. */
+void vol_gltf_describe_materials(cJSON *root, const VolSkin *skin, bool is_translucent,
+                                 const int *texture_numbers, const GPtrArray *pictures,
+                                 int first_view);
 
 void *vol_gltf_read(const char *path, VolCall *call, GError **error);
+bool vol_gltf_write(void *mesh, VolOutput *output, VolCall *call, GError **error);
 
 /* These take NULL, and JSON of the wrong kind. */
 static inline cJSON *vol_gltf_get(const cJSON *object, const char *name) {
   return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
 }
 
+static inline const cJSON *vol_gltf_get_first(const cJSON *list) {
+  return cJSON_IsArray(list) ? list->child : NULL;
+}
+
 static inline double vol_gltf_get_number(const cJSON *object, const char *name, double fallback) {
-  return cJSON_IsNumber(vol_gltf_get(object, name)) ? vol_gltf_get(object, name)->valuedouble
-                                                    : fallback;
+  const cJSON *item = vol_gltf_get(object, name);
+
+  return cJSON_IsNumber(item) ? item->valuedouble : fallback;
 }
 
 static inline const char *vol_gltf_get_text(const cJSON *object, const char *name) {
@@ -112,4 +154,3 @@ static inline double vol_linear_to_srgb(double value) {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VolGltf, vol_gltf_clear)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VolGltfItems, vol_gltf_items_clear)

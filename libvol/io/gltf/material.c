@@ -1,27 +1,22 @@
 /* Materials, read and written. Labels travel in their `extras`. */
 #include "core/base.h"
 #include "io/gltf/gltf.h"
-#include "io/mesh/texture.h"
 
 static bool decode_image(VolGltf *gltf, const cJSON *image, VolTexture **texture, GError **error) {
+  VolTextureStore *store = &gltf->soup->textures;
   const char *uri = vol_gltf_get_text(image, "uri");
-  bool is_file = uri && !g_str_has_prefix(uri, "data:");
-  g_autofree char *name = is_file ? g_uri_unescape_string(uri, NULL) : NULL;
+  g_autoptr(GBytes) file = vol_gltf_decode_uri(uri);
+  g_autofree char *name = uri && !file ? g_uri_unescape_string(uri, NULL) : NULL;
+  VolGltfView view = {0};
 
-  if (is_file)
-    return vol_texture_load(gltf->path, name ?: uri, texture, gltf->job, error);
-
-  g_autoptr(GBytes) bytes =
-    uri ? vol_gltf_decode_uri(uri)
-        : vol_gltf_load_view(gltf, vol_gltf_get(image, "bufferView"), &(size_t){0}, error);
-
-  if (!bytes)
+  if (uri && !file)
+    return vol_texture_load(store, gltf->path, name ?: uri, texture, error);
+  if (!file && !vol_gltf_find_view(gltf, vol_gltf_get(image, "bufferView"), &view, error))
     return false;
 
   /* The texture outlives the buffer. */
-  g_autoptr(GBytes) file = g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-
-  return vol_texture_decode(file, vol_gltf_get_text(image, "name") ?: "image", texture, gltf->job,
+  file = file ?: g_bytes_new(view.bytes, view.length);
+  return vol_texture_decode(store, file, vol_gltf_get_text(image, "name") ?: "image", texture,
                             error);
 }
 
@@ -33,7 +28,7 @@ static bool load_texture(VolGltf *gltf, const cJSON *use, VolMaterial *material,
   VolTexture *found = NULL;
 
   if (texture && !source)
-    vol_job_warn(gltf->job, _("A texture is left out, as it is neither PNG nor JPEG"));
+    vol_job_warn(gltf->soup->job, _("A texture is left out, as it is neither PNG nor JPEG"));
   if (!image)
     return texture && !source;
 
@@ -61,6 +56,8 @@ static void read_factors(const cJSON *json, VolMaterial *material) {
 
   vol_gltf_get_numbers(shading, "diffuseFactor", colour, 4);
   vol_gltf_get_numbers(shading, "baseColorFactor", colour, 4);
+  if (g_strcmp0(vol_gltf_get_text(json, "alphaMode"), "BLEND") != 0)
+    colour[3] = 1;
   if (!vol_gltf_get(json, "emissiveTexture") || vol_gltf_get(extras, "volscope"))
     vol_gltf_get_numbers(json, "emissiveFactor", glow, 3);
 
@@ -90,8 +87,9 @@ static VolGltfMapping read_mapping(const cJSON *use) {
                            {-sin(angle) * scale[0], cos(angle) * scale[1], offset[1]}}};
 }
 
-bool vol_gltf_choose_material(VolGltf *gltf, VolSoup *soup, const cJSON *index,
-                              VolGltfMapping *mapping, GError **error) {
+bool vol_gltf_choose_material(VolGltf *gltf, const cJSON *index, VolGltfMapping *mapping,
+                              GError **error) {
+  VolSoup *soup = gltf->soup;
   const cJSON *json = index ? vol_gltf_follow(gltf, VOL_GLTF_MATERIALS, index, error) : NULL;
   const cJSON *use = vol_gltf_get(get_shading(json), "baseColorTexture")
                        ?: vol_gltf_get(get_shading(json), "diffuseTexture");
@@ -142,20 +140,21 @@ static void describe_material(cJSON *json, const VolMaterial *material, int text
     cJSON_AddItemToObject(json, "emissiveFactor", cJSON_CreateDoubleArray(glow, 3));
   if (material->emission > 0 && texture >= 0)
     cJSON_AddNumberToObject(cJSON_AddObjectToObject(json, "emissiveTexture"), "index", texture);
-  if (material->colour[3] < 255)
-    cJSON_AddStringToObject(json, "alphaMode", "BLEND");
   cJSON_AddTrueToObject(json, "doubleSided");
 }
 
 /* A mesh with no material is given a plain one, since glTF's default is a metal. */
-void vol_gltf_describe_materials(cJSON *root, const VolSkin *skin, const int *texture_numbers,
-                                 const GPtrArray *pictures, int first_view) {
+void vol_gltf_describe_materials(cJSON *root, const VolSkin *skin, bool is_translucent,
+                                 const int *texture_numbers, const GPtrArray *pictures,
+                                 int first_view) {
   for (int i = 0; i < MAX(skin->count, 1); i++) {
     VolMaterial material = skin->count ? skin->materials[i] : vol_material_make();
     cJSON *json = vol_gltf_append(root, "materials");
 
     vol_gltf_set_text(json, "name", material.name);
     describe_material(json, &material, skin->count ? texture_numbers[i] : -1);
+    if (is_translucent || material.colour[3] < 255)
+      cJSON_AddStringToObject(json, "alphaMode", "BLEND");
     describe_extras(json, &material, skin->count == 0);
   }
 

@@ -1,13 +1,10 @@
-/* Recognising and writing glTF. Each material becomes a node of its own, which carries its name. */
+/* Each material becomes a node of its own, which carries its name. */
 #include "core/base.h"
 #include "core/text.h"
 #include "io/gltf/gltf.h"
 #include "io/mesh/companion.h"
 #include "io/mesh/materials.h"
 #include "io/mesh/save.h"
-#include "io/mesh/texture.h"
-#include "model/mesh.h"
-#include "model/split.h"
 
 enum { ARRAY_BUFFER = 34962, ELEMENT_ARRAY_BUFFER };
 
@@ -15,19 +12,18 @@ enum { ARRAY_BUFFER = 34962, ELEMENT_ARRAY_BUFFER };
 enum { INDEX_VIEW, VERTEX_VIEW, FIRST_PICTURE_VIEW };
 
 typedef struct {
-  VolMesh *mesh;
-  const VolVertices *vertices;
+  VolMeshSource source;
   VolSplit split;
   VolTextureList list;
   GPtrArray *pictures; /* of GBytes */
   float linear[256];
   int stride;
-  uint64_t length; /* of the buffer */
+  bool is_translucent; /* at some vertex */
+  uint64_t length;     /* of the buffer */
   cJSON *root;
 } Writer;
 
 static void clear_writer(Writer *writer) {
-  vol_unref(writer->mesh);
   vol_split_clear(&writer->split);
   vol_texture_list_clear(&writer->list);
   g_clear_pointer(&writer->pictures, g_ptr_array_unref);
@@ -36,33 +32,28 @@ static void clear_writer(Writer *writer) {
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, clear_writer)
 
-static VolMatch probe_gltf(const VolProbe *probe, const VolCall *call) {
-  const char *head = (const char *)probe->head;
+static int64_t get_source(const Writer *writer, int64_t vertex) {
+  return writer->split.sources ? writer->split.sources[vertex] : vertex;
+}
 
-  if (probe->is_folder)
-    return VOL_MATCH_NO;
-  if (g_str_has_prefix(head, "glTF"))
-    return VOL_MATCH_CERTAIN;
-  if (head[strspn(head, "\ufeff \t\r\n")] == '{' &&
-      (strstr(head, "\"asset\"") || strstr(head, "\"accessors\"")))
-    return VOL_MATCH_LIKELY;
-  return vol_has_extension(probe->path, ".gltf") || vol_has_extension(probe->path, ".glb")
-           ? VOL_MATCH_NAME
-           : VOL_MATCH_NO;
+static char *encode_triangle(const VolMeshSource *source, int64_t index, char *to) {
+  return mempcpy(to, vol_mesh_get_triangles(source->mesh)->corners[index], sizeof(uint32_t[3]));
 }
 
 /* glTF allows no normal of length zero. */
 static char *encode_vertex(const VolMeshSource *source, int64_t index, char *to) {
   const Writer *writer = source->state;
-  const VolVertices *vertices = writer->vertices;
-  uint32_t own = writer->split.sources[index];
+  const VolVertices *vertices = source->vertices;
+  int64_t own = get_source(writer, index);
   const float *normal = vertices->normals ? vertices->normals[own] : NULL;
   const uint8_t *colour = vertices->colours ? vertices->colours[own] : NULL;
   const float *uv = writer->split.uvs ? writer->split.uvs[index] : NULL;
 
-  to = mempcpy(to, vertices->positions[own], sizeof(float[3]));
+  to = vol_put_floats(to, vol_mesh_source_turn(source, vertices->positions[own]));
   if (normal)
-    to = mempcpy(to, normal[0] || normal[1] || normal[2] ? normal : (float[]){0, 0, 1}, 12);
+    to =
+      vol_put_floats(to, normal[0] || normal[1] || normal[2] ? vol_mesh_source_turn(source, normal)
+                                                             : (VolVector){0, 0, 1});
   for (int channel = 0; colour && channel < 4; channel++)
     to = mempcpy(to, &(float){channel < 3 ? writer->linear[colour[channel]] : colour[3] / 255.0F},
                  sizeof(float));
@@ -95,25 +86,34 @@ static cJSON *add_accessor(Writer *writer, int view, int64_t offset, int64_t cou
   return accessor;
 }
 
-static void add_bounds(const Writer *writer, const VolSplitStart *start, cJSON *accessor) {
+/* The one pass before writing: it finds the bounds, and whether a colour is translucent. */
+static void survey_vertices(Writer *writer, const VolSplitStart *start, cJSON *accessor) {
+  enum { BETWEEN_TRIMS = 1 << 18 };
+  const VolVertices *vertices = writer->source.vertices;
   float low[3] = {INFINITY, INFINITY, INFINITY};
   float high[3] = {-INFINITY, -INFINITY, -INFINITY};
 
-  for (int64_t i = start[0].vertex; i < start[1].vertex; i++)
-    for (int axis = 0; axis < 3; axis++) {
-      float position = writer->vertices->positions[writer->split.sources[i]][axis];
+  for (int64_t i = start[0].vertex; i < start[1].vertex; i++) {
+    int64_t own = get_source(writer, i);
+    float position[3];
 
-      low[axis] = MIN(low[axis], position);
-      high[axis] = MAX(high[axis], position);
+    vol_vector_to_floats(vol_mesh_source_turn(&writer->source, vertices->positions[own]), position);
+    for (int axis = 0; axis < 3; axis++) {
+      low[axis] = MIN(low[axis], position[axis]);
+      high[axis] = MAX(high[axis], position[axis]);
     }
+    writer->is_translucent |= vertices->colours && vertices->colours[own][3] < 255;
+    if ((i + 1) % BETWEEN_TRIMS == 0)
+      vol_vertices_trim(vertices, 0, vertices->count);
+  }
   cJSON_AddItemToObject(accessor, "min", cJSON_CreateFloatArray(low, 3));
   cJSON_AddItemToObject(accessor, "max", cJSON_CreateFloatArray(high, 3));
 }
 
 static void describe_primitive(Writer *writer, int group, int *accessors, cJSON *primitive) {
   static const char *const names[] = {"POSITION", "NORMAL", "COLOR_0", "TEXCOORD_0"};
-  const int widths[] = {3, writer->vertices->normals ? 3 : 0, writer->vertices->colours ? 4 : 0,
-                        writer->split.uvs ? 2 : 0};
+  const int widths[] = {3, writer->source.vertices->normals ? 3 : 0,
+                        writer->source.vertices->colours ? 4 : 0, writer->split.uvs ? 2 : 0};
   const VolSplitStart *start = &writer->split.starts[group];
   cJSON *attributes = cJSON_AddObjectToObject(primitive, "attributes");
   int64_t offset = start->vertex * writer->stride;
@@ -127,7 +127,7 @@ static void describe_primitive(Writer *writer, int group, int *accessors, cJSON 
 
     cJSON_AddNumberToObject(attributes, names[i], (*accessors)++);
     if (i == 0)
-      add_bounds(writer, start, accessor);
+      survey_vertices(writer, start, accessor);
   }
   add_accessor(writer, INDEX_VIEW, start->triangle * (int64_t)sizeof(uint32_t[3]),
                3 * (start[1].triangle - start->triangle), 1);
@@ -137,10 +137,13 @@ static void describe_primitive(Writer *writer, int group, int *accessors, cJSON 
 
 /* The origin goes in the nodes, where it keeps its precision. */
 static void describe_scene(Writer *writer) {
-  const VolSkin *skin = vol_mesh_get_skin(writer->mesh);
+  const VolSkin *skin = vol_mesh_get_skin(writer->source.mesh);
   cJSON *roots = cJSON_AddArrayToObject(vol_gltf_append(writer->root, "scenes"), "nodes");
   int accessors = 0;
+  double origin[3];
 
+  vol_vector_store(
+    vol_axes_turn(writer->source.axes, vol_vector(writer->source.vertices->origin), true), origin);
   cJSON_AddNumberToObject(writer->root, "scene", 0);
   for (int group = 0, number = 0; group < writer->split.groups; group++) {
     if (writer->split.starts[group].triangle == writer->split.starts[group + 1].triangle)
@@ -152,20 +155,19 @@ static void describe_scene(Writer *writer) {
     vol_gltf_set_text(node, "name", skin->count ? skin->materials[group].name : NULL);
     vol_gltf_set_text(mesh, "name", skin->count ? skin->materials[group].name : NULL);
     cJSON_AddNumberToObject(node, "mesh", number);
-    if (vol_vertices_are_shifted(writer->vertices))
-      cJSON_AddItemToObject(node, "translation",
-                            cJSON_CreateDoubleArray(writer->vertices->origin, 3));
+    if (vol_vertices_are_shifted(writer->source.vertices))
+      cJSON_AddItemToObject(node, "translation", cJSON_CreateDoubleArray(origin, 3));
     describe_primitive(writer, group, &accessors, vol_gltf_append(mesh, "primitives"));
     cJSON_AddItemToArray(roots, cJSON_CreateNumber(number++));
   }
 }
 
-static void describe(Writer *writer, VolAxes axes, VolOutput *output) {
+static void describe(Writer *writer, VolOutput *output) {
   const VolSplitStart *totals = &writer->split.starts[writer->split.groups];
   cJSON *asset = cJSON_AddObjectToObject(writer->root, "asset");
   g_autoptr(GString) comments = g_string_new(NULL);
 
-  vol_mesh_append_comments(comments, writer->mesh, axes, output, "");
+  vol_mesh_append_comments(comments, &writer->source, output, "");
   cJSON_AddStringToObject(asset, "version", "2.0");
   cJSON_AddStringToObject(asset, "generator", "Volscope");
   vol_gltf_set_text(cJSON_AddObjectToObject(asset, "extras"), "volscope", comments->str);
@@ -177,29 +179,29 @@ static void describe(Writer *writer, VolAxes axes, VolOutput *output) {
   cJSON_AddNumberToObject(vol_gltf_append(writer->root, "buffers"), "byteLength",
                           (double)writer->length);
   describe_scene(writer);
-  vol_gltf_describe_materials(writer->root, vol_mesh_get_skin(writer->mesh), writer->list.numbers,
-                              writer->pictures, FIRST_PICTURE_VIEW);
+  vol_gltf_describe_materials(writer->root, vol_mesh_get_skin(writer->source.mesh),
+                              writer->is_translucent, writer->list.numbers, writer->pictures,
+                              FIRST_PICTURE_VIEW);
 }
 
 /* Each primitive counts its own vertices from 0. */
-static bool prepare(Writer *writer, VolJob *job, GError **error) {
+static bool prepare(Writer *writer, GError **error) {
+  const VolSkin *skin = vol_mesh_get_skin(writer->source.mesh);
   VolSplit *split = &writer->split;
 
-  if (vol_mesh_get_triangles(writer->mesh)->count == 0)
-    return vol_fail(error, VOL_ERROR_FAILED, _("The mesh has no triangles"));
-  if (!vol_split_make(split, writer->mesh, job, error))
+  if (!vol_mesh_source_split(&writer->source, skin->uvs || skin->count > 1, split, error))
     return false;
-  for (const VolSplitStart *start = split->starts; start < split->starts + split->groups; start++)
+  for (const VolSplitStart *start = split->starts + 1; start < split->starts + split->groups;
+       start++)
     for (int64_t i = 3 * start[0].triangle; i < 3 * start[1].triangle; i++)
       split->corners[i / 3][i % 3] -= (uint32_t)start->vertex;
 
-  writer->vertices = vol_mesh_get_vertices(writer->mesh);
-  writer->stride = 12 + (writer->vertices->normals ? 12 : 0) +
-                   (writer->vertices->colours ? 16 : 0) + (split->uvs ? 8 : 0);
+  writer->stride = 12 + (writer->source.vertices->normals ? 12 : 0) +
+                   (writer->source.vertices->colours ? 16 : 0) + (split->uvs ? 8 : 0);
   for (int value = 0; value < 256; value++)
     writer->linear[value] = (float)vol_srgb_to_linear(value / 255.0);
 
-  writer->list = vol_texture_list_make(vol_mesh_get_skin(writer->mesh));
+  writer->list = vol_texture_list_make(skin);
   writer->pictures = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
   for (guint i = 0; i < writer->list.textures->len; i++) {
     GBytes *file = vol_texture_encode(writer->list.textures->pdata[i], error);
@@ -217,11 +219,12 @@ static bool write_padded(VolOutput *output, const void *bytes, size_t length, co
          vol_output_write(output, padding, -length % 4, error);
 }
 
-static bool write_buffer(const Writer *writer, VolOutput *output, VolJob *job, GError **error) {
+static bool write_buffer(const Writer *writer, VolOutput *output, GError **error) {
   const VolSplitStart *totals = &writer->split.starts[writer->split.groups];
-  VolMeshSource source = {writer->vertices, writer->mesh, .state = writer};
-  bool ok = vol_output_write(output, writer->split.corners, totals->triangle * 12, error) &&
-            vol_mesh_save_records(output, &source, totals->vertex, encode_vertex, job, error);
+  bool ok = (writer->split.corners
+               ? vol_output_write(output, writer->split.corners, totals->triangle * 12, error)
+               : vol_mesh_save_triangles(output, &writer->source, encode_triangle, error)) &&
+            vol_mesh_save_records(output, &writer->source, totals->vertex, encode_vertex, error);
 
   for (guint i = 0; ok && i < writer->pictures->len; i++)
     ok = write_padded(output, g_bytes_get_data(writer->pictures->pdata[i], NULL),
@@ -229,7 +232,7 @@ static bool write_buffer(const Writer *writer, VolOutput *output, VolJob *job, G
   return ok;
 }
 
-static bool write_glb(const Writer *writer, VolOutput *output, VolJob *job, GError **error) {
+static bool write_glb(const Writer *writer, VolOutput *output, GError **error) {
   g_autofree char *json = cJSON_PrintUnformatted(writer->root);
   uint64_t length = json ? vol_round_up((int64_t)strlen(json), 4) : UINT32_MAX;
   uint64_t total = 28 + length + writer->length;
@@ -240,10 +243,10 @@ static bool write_glb(const Writer *writer, VolOutput *output, VolJob *job, GErr
   return vol_output_write(output, header, sizeof header, error) &&
          write_padded(output, json, strlen(json), "   ", error) &&
          vol_output_write(output, (uint32_t[]){writer->length, 0x4e4942}, 8, error) && /* "BIN" */
-         write_buffer(writer, output, job, error);
+         write_buffer(writer, output, error);
 }
 
-static bool write_apart(const Writer *writer, VolOutput *output, VolJob *job, GError **error) {
+static bool write_apart(const Writer *writer, VolOutput *output, GError **error) {
   g_autofree char *name = vol_companion_name(output, true, ".bin");
   g_autofree char *uri = g_uri_escape_string(name, "+", true);
   VolOutput *buffer = vol_companion_open(output, name, error);
@@ -253,31 +256,17 @@ static bool write_apart(const Writer *writer, VolOutput *output, VolJob *job, GE
   g_autofree char *json = cJSON_Print(writer->root);
 
   return buffer && (json || vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"))) &&
-         vol_output_write(output, json, strlen(json), error) &&
-         write_buffer(writer, buffer, job, error);
+         vol_output_write(output, json, strlen(json), error) && write_buffer(writer, buffer, error);
 }
 
-static bool write_gltf(void *data, VolOutput *output, VolCall *call, GError **error) {
-  VolJob *job = vol_call_get_job(call);
-  VolAxes axes;
-  g_auto(Writer)
-    writer = {vol_mesh_dup_for_file(data, call, &axes, error), .root = cJSON_CreateObject()};
+bool vol_gltf_write(void *mesh, VolOutput *output, VolCall *call, GError **error) {
+  g_auto(Writer) writer = {.root = cJSON_CreateObject()};
 
-  if (!writer.mesh || !prepare(&writer, job, error))
+  if (!vol_mesh_source_init(&writer.source, mesh, call, error) || !prepare(&writer, error))
     return false;
-  describe(&writer, axes, output);
+  writer.source.state = &writer;
+  describe(&writer, output);
   return vol_has_extension(vol_output_get_path(output), ".glb")
-           ? write_glb(&writer, output, job, error)
-           : write_apart(&writer, output, job, error);
+           ? write_glb(&writer, output, error)
+           : write_apart(&writer, output, error);
 }
-
-const VolFormat vol_format_gltf = {
-  .name = "gltf",
-  .summary = N_("glTF 2 mesh, for the web and for games"),
-  .extensions = ".glb|.gltf",
-  .kinds = VOL_KIND_MESH,
-  .params = vol_mesh_params,
-  .probe = probe_gltf,
-  .read = vol_gltf_read,
-  .write = write_gltf,
-};

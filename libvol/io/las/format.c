@@ -25,7 +25,9 @@ VolLasHeader vol_las_get_header(const void *head, size_t length) {
 
   memcpy(&header, head, MIN(length, sizeof header));
 
-  size_t size = vol_las_get_header_size(header.minor);
+  /* Some programs give a file a later version than its header has room for. */
+  size_t size =
+    CLAMP(header.header_size, vol_las_get_header_size(0), vol_las_get_header_size(header.minor));
 
   memset((char *)&header + size, 0, sizeof header - size);
   return header;
@@ -53,7 +55,7 @@ static VolMatch probe_las(const VolProbe *probe, const VolCall *call) {
 
 const VolFormat vol_format_las = {
   .name = "las",
-  .summary = N_("LAS laser survey, versions 1.2 to 1.4"),
+  .summary = N_("LAS laser survey"),
   .extensions = ".las",
   .kinds = VOL_KIND_POINTS,
   .params = params,

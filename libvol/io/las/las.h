@@ -1,4 +1,5 @@
-/* The layout of LAS files, after the ASPRS specification 1.4 R15. All numbers are little-endian. */
+/* The layout of LAS files, after the ASPRS specifications 1.0 to 1.5. All numbers are
+ * little-endian. */
 #pragma once
 
 #include <vol/format.h>
@@ -31,6 +32,8 @@ typedef struct {
   uint32_t tail_notes;
   uint64_t count;
   uint64_t returns[15];
+  double times[2];      /* from 1.5 on */
+  uint16_t time_offset; /* in millions of seconds */
 } VolLasHeader;
 
 /* Starts a variable length record, such as the map projection. */
@@ -53,7 +56,7 @@ typedef struct {
 
 #pragma pack(pop)
 
-G_STATIC_ASSERT(sizeof(VolLasHeader) == 375);
+G_STATIC_ASSERT(sizeof(VolLasHeader) == 393);
 
 enum { VOL_LAS_FORMATS = 11, VOL_LAS_FIRST_WIDE_FORMAT = 6, VOL_LAS_PLACE_BYTES = 12 };
 
@@ -71,16 +74,16 @@ typedef struct {
 extern const VolLasFormat vol_las_formats[VOL_LAS_FORMATS];
 
 static inline size_t vol_las_get_header_size(int minor) {
-  return minor >= 4   ? sizeof(VolLasHeader)
+  return minor >= 5   ? sizeof(VolLasHeader)
+         : minor == 4 ? offsetof(VolLasHeader, times)
          : minor == 3 ? offsetof(VolLasHeader, tail_start)
                       : offsetof(VolLasHeader, waveform_start);
 }
 
-/* The header at the start of `head`, with the fields that its version lacks as zero. */
+/* The header at the start of `head`, with the fields that it lacks as zero. */
 VolLasHeader vol_las_get_header(const void *head, size_t length);
 
-/* The note that follows `note`, or the first if that is NULL. NULL at the end, which may be early.
- */
+/* The note after `note`, or the first if that is NULL. NULL at the end, which may be early. */
 const VolLasNote *vol_las_next_note(GBytes *head, const VolLasNote *note);
 
 bool vol_las_is_from(const char user[16], const char *name);

@@ -35,15 +35,15 @@ static bool check_header(const VolLasHeader *header, GError **error) {
   if (header->format & COMPRESSED)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The points are compressed (LAZ). Unpack them first, with laszip or PDAL"));
-  if (header->major != 1 || header->minor > 4)
-    return vol_fail(error, VOL_ERROR_FORMAT, _("This is LAS %d.%d; versions up to 1.4 are read"),
+  if (header->major != 1 || header->minor > 5)
+    return vol_fail(error, VOL_ERROR_FORMAT, _("This is LAS %d.%d; versions up to 1.5 are read"),
                     header->major, header->minor);
   if (header->format >= VOL_LAS_FORMATS ||
       header->record_size < vol_las_formats[header->format].size)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The header is wrong: no point format %d has %d bytes"), header->format,
                     header->record_size);
-  if (header->header_size < vol_las_get_header_size(header->minor) ||
+  if (header->header_size < vol_las_get_header_size(0) ||
       header->points_start < header->header_size || header->points_start > MOST_NOTE_BYTES)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The header is wrong: it has %d bytes, and the points start at byte %u"),
@@ -52,7 +52,19 @@ static bool check_header(const VolLasHeader *header, GError **error) {
          vol_fail(error, VOL_ERROR_FORMAT, _("The header's scale or offset is zero or not finite"));
 }
 
-static bool read_header(Reader *reader, GError **error) {
+/* The specification has the older count win, so that readers of all versions agree. A writer that
+ * ran out of its 32 bits is past our limit anyway. */
+static void settle_count(VolLasHeader *header, VolJob *job) {
+  if (header->legacy_count == 0 || header->count > UINT32_MAX)
+    return;
+  if (header->count != 0 && header->count != header->legacy_count)
+    vol_job_warn(job,
+                 _("The header gives both %u and %u as its count of points; the first is used"),
+                 header->legacy_count, (unsigned)header->count);
+  header->count = header->legacy_count;
+}
+
+static bool read_header(Reader *reader, VolJob *job, GError **error) {
   char bytes[sizeof(VolLasHeader)];
   size_t length = MIN(reader->size, sizeof bytes);
   VolLasHeader *header = &reader->header;
@@ -60,14 +72,14 @@ static bool read_header(Reader *reader, GError **error) {
   if (!vol_file_read(reader->file, 0, bytes, length, error))
     return false;
   *header = vol_las_get_header(bytes, length);
-  if (length < vol_las_get_header_size(header->minor))
+  if (length < CLAMP(header->header_size, vol_las_get_header_size(0), sizeof bytes))
     return vol_fail(error, VOL_ERROR_FORMAT, _("The file is cut short, inside its header"));
   if (!check_header(header, error))
     return false;
 
   uint64_t held = (reader->size - MIN(header->points_start, reader->size)) / header->record_size;
 
-  header->count = header->count ?: header->legacy_count;
+  settle_count(header, job);
   if (header->count == 0)
     return vol_fail(error, VOL_ERROR_FORMAT, _("The file holds no points"));
   if (held < header->count)
@@ -206,7 +218,7 @@ void *vol_las_read(const char *path, VolCall *call, GError **error) {
   Reader reader = {0};
   vol_autoclose int file = reader.file = vol_file_open(path, &reader.size, job, error);
 
-  if (file < 0 || !read_header(&reader, error))
+  if (file < 0 || !read_header(&reader, job, error))
     return NULL;
 
   int64_t count = (int64_t)reader.header.count;

@@ -6,14 +6,23 @@
 
 #include <vol/call.h>
 
-enum { BLOCK_BYTES = 1 << 20, EXTRA_BYTES_NOTE = 4 };
+enum { BLOCK_BYTES = 1 << 20, EXTRA_BYTES_NOTE = 4, INDEX_NOTE = 30 };
 
 /* Where the fields of a record start. The narrow formats are those before 6. */
 enum { INTENSITY = 12, RETURNS = 14, NARROW_CLASS = 15, WIDE_CLASS = 16 };
 enum { NARROW_ANGLE = 16, WIDE_ANGLE = 18, USER_DATA = 17, NARROW_SOURCE = 18, WIDE_SOURCE = 20 };
 
 /* Bits of the header's encoding. */
-enum { INTERNAL_WAVEFORMS = 1 << 1, WKT = 1 << 4 };
+enum {
+  STANDARD_TIME = 1,
+  WAVEFORMS = 3 << 1,
+  SYNTHETIC = 1 << 3,
+  WKT = 1 << 4,
+  OFFSET_TIME = 1 << 6
+};
+
+/* The offset of the standard time, in millions of seconds. */
+enum { STANDARD_OFFSET = 1000 };
 
 /* The part of a step by which a coordinate may miss it, and still be on it. */
 #define SLACK 0.01
@@ -23,6 +32,7 @@ typedef struct {
   const VolSurvey *survey;
   VolLasHeader source; /* zero if there is no survey */
   VolLasHeader header;
+  GByteArray *tail; /* the notes that follow the points */
 } Writer;
 
 static bool is_wide(const VolLasHeader *header) {
@@ -33,6 +43,12 @@ static bool keeps_format(const Writer *writer) {
   return writer->survey->head && writer->header.format == writer->source.format;
 }
 
+/* The bits of the encoding that a version has. Before 1.2 the field was reserved. */
+static uint16_t get_known_bits(int minor) {
+  return (minor >= 2 ? STANDARD_TIME : 0) | (minor >= 3 ? WAVEFORMS | SYNTHETIC : 0) |
+         (minor >= 4 ? WKT : 0) | (minor >= 5 ? OFFSET_TIME : 0);
+}
+
 static void choose_format(Writer *writer, int version, VolJob *job) {
   static const int last_formats[] = {[2] = 3, [3] = 5, [4] = 10};
   const VolLasHeader *source = &writer->source;
@@ -41,7 +57,7 @@ static void choose_format(Writer *writer, int version, VolJob *job) {
   bool has_colours = writer->vertices->colours;
 
   *header = *source;
-  header->minor = version >= 0 ? 2 + version : has_survey ? MAX(source->minor, 2) : 4;
+  header->minor = version >= 0 ? 2 + version : has_survey ? CLAMP(source->minor, 2, 4) : 4;
   if (has_survey && is_wide(source) && version < 0)
     header->minor = 4;
   if (has_survey && source->format <= last_formats[header->minor] &&
@@ -170,6 +186,18 @@ static void put_fields(const Writer *writer, int64_t index, uint8_t *to) {
     memcpy(to + after->time, from + before->time, sizeof(double));
 }
 
+/* Only LAS 1.5 can count time from a moment of its choosing. */
+static void shift_time(const Writer *writer, uint8_t *record) {
+  int start = vol_las_formats[writer->header.format].time;
+  double time;
+
+  if (!start || !(writer->source.encoding & OFFSET_TIME))
+    return;
+  memcpy(&time, record + start, sizeof time);
+  time += 1e6 * (writer->source.time_offset - STANDARD_OFFSET);
+  memcpy(record + start, &time, sizeof time);
+}
+
 /* A record's own colour stays if ours is only that with fewer bits. */
 static void put_colour(const Writer *writer, int64_t index, uint8_t *to) {
   int scale = keeps_format(writer) ? writer->survey->colour_scale : 257;
@@ -200,9 +228,18 @@ static void count_returns(Writer *writer) {
     header->legacy_returns[i] = is_legacy ? (uint32_t)counts[i + 1] : 0;
 }
 
-static void add_note(Writer *writer, const VolLasNote *note, const void *body, GByteArray *notes) {
-  g_byte_array_append(notes, (const uint8_t *)note, sizeof *note);
-  g_byte_array_append(notes, body, note->length);
+/* Those that tell of the old file's bytes, or of fields that are gone, would mislead. */
+static bool is_stale(const Writer *writer, const char user[16], int id) {
+  return vol_las_is_from(user, VOL_LAS_USER) || vol_las_is_from(user, "laszip encoded") ||
+         vol_las_is_from(user, "copc") || (vol_las_is_from(user, "LAStools") && id == INDEX_NOTE) ||
+         (vol_las_is_from(user, "LASF_Spec") && id == EXTRA_BYTES_NOTE && !keeps_format(writer));
+}
+
+/* LAS 1.0 had a signature where later versions want zero. */
+static void add_note(Writer *writer, VolLasNote note, const void *body, GByteArray *notes) {
+  note.reserved = 0;
+  g_byte_array_append(notes, (const uint8_t *)&note, sizeof note);
+  g_byte_array_append(notes, body, note.length);
   writer->header.notes++;
 }
 
@@ -211,14 +248,11 @@ static void gather_notes(Writer *writer, const char *history, GByteArray *notes)
 
   writer->header.notes = 0;
   for (uint32_t i = 0;
-       i < writer->source.notes && (note = vol_las_next_note(writer->survey->head, note)); i++) {
-    bool names_extras = vol_las_is_from(note->user, "LASF_Spec") && note->id == EXTRA_BYTES_NOTE;
-
-    if (!vol_las_is_from(note->user, VOL_LAS_USER) && (keeps_format(writer) || !names_extras))
-      add_note(writer, note, note + 1, notes);
-  }
+       i < writer->source.notes && (note = vol_las_next_note(writer->survey->head, note)); i++)
+    if (!is_stale(writer, note->user, note->id))
+      add_note(writer, *note, note + 1, notes);
   if (*history && strlen(history) <= UINT16_MAX)
-    add_note(writer, &(VolLasNote){0, VOL_LAS_USER, VOL_LAS_HISTORY, strlen(history), "History"},
+    add_note(writer, (VolLasNote){0, VOL_LAS_USER, VOL_LAS_HISTORY, strlen(history), "History"},
              history, notes);
 }
 
@@ -234,13 +268,18 @@ static void gather_tail(Writer *writer, GByteArray *notes, VolJob *job) {
 
     memcpy(short_note.user, note->user, sizeof note->user);
     memcpy(short_note.description, note->description, sizeof note->description);
-    if (writer->header.minor == 4)
-      writer->header.tail_notes++;
-    else if (note->length <= UINT16_MAX)
-      add_note(writer, &short_note, note + 1, notes);
-    else
-      vol_job_warn(job, _("An extended record is left out: only LAS 1.4 can hold it"));
     start += sizeof *note + note->length;
+    if (is_stale(writer, note->user, note->id))
+      continue;
+
+    if (writer->header.minor == 4) {
+      g_byte_array_append(writer->tail, (const uint8_t *)note, sizeof *note + note->length);
+      writer->header.tail_notes++;
+    } else if (note->length <= UINT16_MAX) {
+      add_note(writer, short_note, note + 1, notes);
+    } else {
+      vol_job_warn(job, _("An extended record is left out: only LAS 1.4 can hold it"));
+    }
   }
 }
 
@@ -253,15 +292,18 @@ static bool write_head(Writer *writer, const char *history, VolOutput *output, V
   gather_notes(writer, history, notes);
   gather_tail(writer, notes, job);
   count_returns(writer);
-  if (header->encoding & INTERNAL_WAVEFORMS)
+  if (header->encoding & WAVEFORMS)
     vol_job_warn(job, _("The waveforms are left out"));
+  if (header->minor < 4 && writer->source.encoding & WKT)
+    vol_job_warn(job,
+                 _("The map projection is stated as in LAS 1.4, which older programs do not read"));
 
   memcpy(header->signature, "LASF", sizeof header->signature);
   strncpy(header->software, "Volscope " VOL_VERSION, sizeof header->software);
   if (!writer->survey->head)
     strncpy(header->system, "OTHER", sizeof header->system);
   header->major = 1;
-  header->encoding &= ~(INTERNAL_WAVEFORMS | (header->minor < 4 ? WKT : 0));
+  header->encoding &= get_known_bits(header->minor) & ~WAVEFORMS;
   header->header_size = vol_las_get_header_size(header->minor);
   header->points_start = header->header_size + notes->len;
   header->waveform_start = 0;
@@ -285,6 +327,7 @@ static bool write_records(const Writer *writer, VolOutput *output, VolJob *job, 
       int32_t steps[3];
 
       put_fields(writer, i, record);
+      shift_time(writer, record);
       for (int axis = 0; axis < 3; axis++)
         steps[axis] = (int32_t)lrint(get_steps(writer, i, axis));
       memcpy(record, steps, sizeof steps);
@@ -301,7 +344,8 @@ static bool write_records(const Writer *writer, VolOutput *output, VolJob *job, 
 bool vol_las_write(void *points, VolOutput *output, VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
   const VolSurvey *survey = vol_points_get_survey(points);
-  Writer writer = {vol_points_get_vertices(points), survey};
+  g_autoptr(GByteArray) tail = g_byte_array_new();
+  Writer writer = {vol_points_get_vertices(points), survey, .tail = tail};
   double scale = vol_call_has(call, "las-scale") ? vol_call_get_real(call, "las-scale") : 0;
 
   if (writer.vertices->count == 0)
@@ -311,12 +355,11 @@ bool vol_las_write(void *points, VolOutput *output, VolCall *call, GError **erro
   if (survey->head)
     writer.source =
       vol_las_get_header(g_bytes_get_data(survey->head, NULL), g_bytes_get_size(survey->head));
+  writer.source.encoding &= get_known_bits(writer.source.minor);
 
   choose_format(&writer, vol_call_get_choice(call, "las-version"), job);
   return choose_grid(&writer, scale, error) &&
          write_head(&writer, vol_data_get_history(points), output, job, error) &&
          write_records(&writer, output, job, error) &&
-         (writer.header.tail_notes == 0 ||
-          vol_output_write(output, g_bytes_get_data(survey->tail, NULL),
-                           g_bytes_get_size(survey->tail), error));
+         (tail->len == 0 || vol_output_write(output, tail->data, tail->len, error));
 }

@@ -2,7 +2,6 @@
 
 #include "core/base.h"
 #include "core/text.h"
-#include "io/mesh/texture.h"
 
 /* The two labels, RGBA, emission, roughness and metalness; the rest of the line is the name. */
 enum { LABEL, OUTER_LABEL, RED, EMISSION = RED + 4, ROUGHNESS, METALNESS, FIELDS };

@@ -24,14 +24,4 @@ void vol_texture_list_clear(VolTextureList *list);
 /* Writes them beside `output`, and returns their names. */
 GStrv vol_texture_list_save(const VolTextureList *list, VolOutput *output, GError **error);
 
-/* An OBJ file's library. `names` maps each name to its material in the soup, plus 1; those in the
- * library that it lacks are passed over. */
-bool vol_mtl_load(VolSoup *soup, const char *path, GHashTable *names, VolJob *job, GError **error);
-
-/* Words of at most 100 bytes that tell the materials apart. */
-GStrv vol_mtl_make_names(const VolSkin *skin);
-
-/* Writes the library and its textures beside `output`, and returns its name. */
-char *vol_mtl_save(const VolSkin *skin, GStrv names, VolOutput *output, GError **error);
-
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VolTextureList, vol_texture_list_clear)

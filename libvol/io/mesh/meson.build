@@ -7,4 +7,5 @@ sources += files(
   'soup.c',
   'space.c',
   'texture.c',
+  'words.c',
 )

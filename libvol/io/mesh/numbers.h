@@ -1,10 +1,10 @@
-/* Single numbers in the bytes of a file, at any alignment. */
+/* Single numbers, as the files of meshes hold them. */
 #pragma once
 
 #include <string.h>
 #include <vol/volume.h>
 
-/* `type` is a scalar one, and `size` its size. */
+/* At any alignment. `type` is a scalar one, and `size` its size. */
 static inline double vol_number_load(const char *bytes, VolType type, size_t size,
                                      bool is_big_endian) {
   uint64_t bits = 0;
@@ -28,4 +28,24 @@ static inline double vol_number_load(const char *bytes, VolType type, size_t siz
   default:
     return (double)bits;
   }
+}
+
+/* These take any number that a file may hold. */
+static inline float vol_number_to_fraction(double number) {
+  return number > 0 ? (float)MIN(number, 1) : 0;
+}
+
+static inline uint8_t vol_fraction_to_byte(double fraction) {
+  return (uint8_t)(vol_number_to_fraction(fraction) * 255.0 + 0.5);
+}
+
+static inline int64_t vol_number_to_label(double number) {
+  return number > -0x1p63 && number < 0x1p63 ? (int64_t)number : 0;
+}
+
+/* What a colour must count as full, of 1, 255 and 65535. Light may take one a little past 1. */
+static inline double vol_colour_find_full(const double *channels, int count, double least) {
+  for (int i = 0; i < count; i++)
+    least = MAX(least, channels[i] >= 257 ? 65535 : channels[i] >= 2 ? 255 : 1);
+  return least;
 }

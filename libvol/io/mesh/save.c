@@ -5,10 +5,9 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "io/output.h"
-#include "model/points.h"
 
 enum { CHUNK_RECORDS = 1 << 14, CHUNK_BYTES = CHUNK_RECORDS * VOL_MESH_RECORD_BYTES };
-enum { MOST_DECIMALS = 18 };
+enum { MOST_DECIMALS = 20 };
 
 typedef struct {
   VolOutput *output;
@@ -20,30 +19,43 @@ typedef struct {
   size_t *lengths;
 } Saving;
 
-void vol_mesh_append_comments(GString *text, void *data, VolAxes axes, VolOutput *output,
+bool vol_mesh_source_init(VolMeshSource *source, void *data, const VolCall *call, GError **error) {
+  *source = (VolMeshSource){vol_data_get_vertices(data),
+                            vol_data_get_kind(data) == VOL_KIND_MESH ? data : NULL,
+                            vol_call_get_choice(call, "mesh-space"), vol_call_get_job(call)};
+
+  if (source->axes == VOL_AXES_LPS && source->vertices->space == VOL_SPACE_SURVEY)
+    return vol_fail(error, VOL_ERROR_USAGE,
+                    _("LPS is for anatomy, and these are survey coordinates"));
+  if (source->mesh && vol_mesh_get_triangles(source->mesh)->count == 0)
+    return vol_fail(error, VOL_ERROR_FAILED, _("The mesh has no triangles"));
+  return source->vertices->count > 0 || vol_fail(error, VOL_ERROR_FAILED, _("There are no points"));
+}
+
+bool vol_mesh_source_split(const VolMeshSource *source, bool is_needed, VolSplit *split,
+                           GError **error) {
+  int64_t triangles = vol_mesh_get_triangles(source->mesh)->count;
+  int64_t per_vertex = vol_mesh_get_skin(source->mesh)->uvs ? 32 : 16;
+
+  if (is_needed)
+    return vol_memory_require(source->job, 16 * triangles + per_vertex * source->vertices->count,
+                              error) &&
+           vol_split_make(split, source->mesh, source->job, error);
+
+  *split = (VolSplit){1, g_new0(VolSplitStart, 2)};
+  split->starts[1] = (VolSplitStart){triangles, source->vertices->count};
+  return true;
+}
+
+void vol_mesh_append_comments(GString *text, const VolMeshSource *source, VolOutput *output,
                               const char *lead) {
   g_auto(GStrv) steps = g_strsplit_set(vol_output_take_history(output), "\r\n", -1);
 
   g_string_append_printf(text, "%sVolscope %s\n", lead,
-                         vol_mesh_name_space(vol_data_get_vertices(data)->space, axes));
+                         vol_mesh_name_space(source->vertices->space, source->axes));
   for (char **step = steps; *step; step++)
     if (**step)
       g_string_append_printf(text, "%s%s%s\n", lead, VOL_MESH_STEP, *step);
-}
-
-/* Nine digits tell any two float32 values apart, and a double keeps any fifteen. A sample is enough
- * to say where they start. */
-VolMeshSource vol_mesh_source_make(void *data) {
-  const VolVertices *vertices = vol_data_get_vertices(data);
-  int digits = vertices->exact ? 15 : 9;
-  double largest = 1e-20;
-
-  for (int64_t i = 0; i < vertices->count; i += vertices->count / 64 + 1)
-    for (int axis = 0; axis < 3; axis++)
-      largest = fmax(
-        largest, fabs(vertices->exact ? vertices->exact[i][axis] : vertices->positions[i][axis]));
-  return (VolMeshSource){vertices, vol_data_get_kind(data) == VOL_KIND_MESH ? data : NULL,
-                         (int)CLAMP(digits - 1 - floor(log10(largest)), 0, MOST_DECIMALS)};
 }
 
 static void trim_behind(const Saving *saving, int64_t first, int64_t end) {
@@ -84,7 +96,8 @@ static bool write_chunk(int64_t chunk, int worker, void *data, GError **error) {
                           saving->lengths[worker], error);
 }
 
-static bool save(Saving saving, VolJob *job, GError **error) {
+static bool save(Saving saving, GError **error) {
+  VolJob *job = saving.source->job;
   int64_t chunks = vol_ceil_div(saving.count, CHUNK_RECORDS);
   int workers = (int)CLAMP(chunks, 1, vol_memory_count_workers(job, CHUNK_BYTES));
   vol_autofree char *buffers = vol_alloc(workers, CHUNK_BYTES, error);
@@ -97,21 +110,20 @@ static bool save(Saving saving, VolJob *job, GError **error) {
 }
 
 bool vol_mesh_save_vertices(VolOutput *output, const VolMeshSource *source, VolMeshEncoder encode,
-                            VolJob *job, GError **error) {
-  return vol_mesh_save_records(output, source, source->vertices->count, encode, job, error);
+                            GError **error) {
+  return vol_mesh_save_records(output, source, source->vertices->count, encode, error);
 }
 
 bool vol_mesh_save_triangles(VolOutput *output, const VolMeshSource *source, VolMeshEncoder encode,
-                             VolJob *job, GError **error) {
+                             GError **error) {
   const VolTriangles *triangles = source->mesh ? vol_mesh_get_triangles(source->mesh) : NULL;
 
-  return !triangles ||
-         save((Saving){output, source, encode, triangles, triangles->count}, job, error);
+  return !triangles || save((Saving){output, source, encode, triangles, triangles->count}, error);
 }
 
 bool vol_mesh_save_records(VolOutput *output, const VolMeshSource *source, int64_t count,
-                           VolMeshEncoder encode, VolJob *job, GError **error) {
-  return save((Saving){output, source, encode, NULL, count}, job, error);
+                           VolMeshEncoder encode, GError **error) {
+  return save((Saving){output, source, encode, NULL, count}, error);
 }
 
 /* printf would take most of the time of writing a text file. */
@@ -141,7 +153,7 @@ char *vol_put_decimal(char *to, double value, int decimals) {
 
   double scaled = fabs(value) * power;
 
-  if (!(scaled < 1e18))
+  if (!(scaled < 1e18) || decimals > MOST_DECIMALS)
     return stpcpy(to, vol_format_real(value).text);
 
   uint64_t digits = (uint64_t)(scaled + 0.5);
@@ -153,14 +165,28 @@ char *vol_put_decimal(char *to, double value, int decimals) {
   return put_digits(to, digits, decimals);
 }
 
-char *vol_put_position(char *to, const VolMeshSource *source, int64_t vertex) {
-  double place[3];
+/* The decimals that give a number of that size so many digits. */
+static int count_decimals(double size, int digits) {
+  return size > 0 ? (int)CLAMP(digits - 1 - floor(log10(size)), 0, MOST_DECIMALS + 1) : 0;
+}
 
-  vol_vertices_get_place(source->vertices, vertex, place);
+/* Nine digits tell any two float32 values apart. A double keeps any fifteen, but sums leave noise
+ * in those of a small coordinate, so they are counted from the largest. */
+char *vol_put_place(char *to, const VolMeshSource *source, int64_t vertex, char separator) {
+  double place[3];
+  double position[3];
+
+  vol_vector_store(vol_mesh_source_get_place(source, vertex), place);
+  vol_vector_store(vol_mesh_source_turn(source, source->vertices->positions[vertex]), position);
+
+  double largest = fmax(fabs(place[0]), fmax(fabs(place[1]), fabs(place[2])));
+
   for (int axis = 0; axis < 3; axis++) {
     if (axis > 0)
-      *to++ = ' ';
-    to = vol_put_decimal(to, place[axis], source->decimals);
+      *to++ = separator;
+    to = vol_put_decimal(to, place[axis],
+                         source->vertices->exact ? count_decimals(largest, 15)
+                                                 : count_decimals(fabs(position[axis]), 9));
   }
   return to;
 }

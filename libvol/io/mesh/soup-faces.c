@@ -3,8 +3,8 @@
 #include "core/vector.h"
 #include "io/mesh/soup.h"
 
-/* Cutting off ears takes up to the cube of the corners in time. */
-enum { MOST_CORNERS = 1024 };
+/* Cutting off ears takes the square of the corners in time. */
+enum { MOST_CONCAVE_CORNERS = 4096 };
 
 void vol_soup_add_corner(VolSoup *soup, double vertex, const float uv[2]) {
   VolCorner corner = {vertex >= 0 && vertex < UINT32_MAX ? (uint32_t)vertex : UINT32_MAX};
@@ -15,7 +15,13 @@ void vol_soup_add_corner(VolSoup *soup, double vertex, const float uv[2]) {
   g_array_append_val(soup->polygon, corner);
 }
 
-static const VolCorner *get_corner(const VolSoup *soup, guint index) {
+bool vol_soup_check_face(double corners, GError **error) {
+  return corners <= VOL_MOST_FACE_CORNERS ||
+         vol_fail(error, VOL_ERROR_FORMAT, _("A face has more than %d corners, which is the limit"),
+                  VOL_MOST_FACE_CORNERS);
+}
+
+static VolCorner *get_corner(const VolSoup *soup, guint index) {
   return &g_array_index(soup->polygon, VolCorner, index % soup->polygon->len);
 }
 
@@ -56,7 +62,7 @@ static double measure_turn(const VolSoup *soup, VolVector normal, guint first, g
 static bool needs_ears(const VolSoup *soup, VolVector *normal) {
   guint count = soup->polygon->len;
 
-  if (count < 4 || count > MOST_CORNERS)
+  if (count < 4)
     return false;
   for (guint i = 0; i < count; i++)
     if (get_corner(soup, i)->vertex >= soup->positions->len)
@@ -87,12 +93,17 @@ static bool is_ear(const VolSoup *soup, VolVector normal, guint first) {
   return true;
 }
 
+/* Cutting off an ear can make ears only of its two neighbours. */
 static void cut_ears(VolSoup *soup, VolVector normal) {
   GArray *polygon = soup->polygon;
 
   for (guint first = 0, misses = 0; polygon->len > 3 && misses < polygon->len;) {
+    VolCorner *tip = get_corner(soup, first + 1);
+
     misses++;
-    if (is_ear(soup, normal, first)) {
+    tip->is_no_ear = tip->is_no_ear || !is_ear(soup, normal, first);
+    if (!tip->is_no_ear) {
+      get_corner(soup, first)->is_no_ear = get_corner(soup, first + 2)->is_no_ear = false;
       add_triangle(soup, first, first + 1, first + 2);
       g_array_remove_index(polygon, (first + 1) % polygon->len);
       misses = 0;
@@ -103,9 +114,17 @@ static void cut_ears(VolSoup *soup, VolVector normal) {
 
 void vol_soup_end_face(VolSoup *soup) {
   VolVector normal = {0};
+  bool is_concave = needs_ears(soup, &normal);
 
-  if (needs_ears(soup, &normal))
+  if (is_concave && soup->polygon->len <= MOST_CONCAVE_CORNERS) {
     cut_ears(soup, normal);
+  } else if (is_concave && !soup->has_rough_faces) {
+    soup->has_rough_faces = true;
+    vol_job_warn(soup->job,
+                 _("A concave face has more than %d corners, so its triangles overlap. Export the "
+                   "mesh as triangles"),
+                 MOST_CONCAVE_CORNERS);
+  }
   for (guint i = 2; i < soup->polygon->len; i++)
     add_triangle(soup, 0, i - 1, i);
   g_array_set_size(soup->polygon, 0);

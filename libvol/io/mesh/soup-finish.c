@@ -1,9 +1,9 @@
 /* From what a reader has found to a mesh or a point cloud. */
 #include "core/base.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "io/mesh/companion.h"
 #include "io/mesh/soup.h"
-#include "io/mesh/texture.h"
 #include "model/data.h"
 #include "model/points.h"
 
@@ -23,7 +23,60 @@ static bool check_corners(const VolSoup *soup, GError **error) {
   return true;
 }
 
-static bool choose_origin(const VolSoup *soup, VolVertices *vertices, GError **error) {
+static bool is_placed(const VolSoup *soup, size_t vertex) {
+  const double *place = (const double *)soup->positions->data + 3 * vertex;
+
+  return isfinite((float)place[0]) && isfinite((float)place[1]) && isfinite((float)place[2]);
+}
+
+static bool fail_unplaced(uint32_t vertex, GError **error) {
+  return vol_fail(error, VOL_ERROR_FORMAT, _("Vertex %u is not at a finite position"), vertex + 1);
+}
+
+/* `numbers` has the new number of each item, and then their count. */
+static void compact(GArray *items, const uint32_t *numbers, guint count) {
+  size_t size = g_array_get_element_size(items);
+
+  for (guint i = 0; items->len == count && i < count; i++)
+    if (numbers[i + 1] > numbers[i])
+      memmove(items->data + numbers[i] * size, items->data + i * size, size);
+  g_array_set_size(items, items->len == count ? numbers[count] : 0);
+}
+
+/* Depth cameras give NaN where they saw nothing. A triangle there is an error. */
+static bool drop_unplaced(VolSoup *soup, GError **error) {
+  guint count = soup->positions->len;
+  guint first = 0;
+
+  while (first < count && is_placed(soup, first))
+    first++;
+  if (first == count)
+    return true;
+
+  vol_autofree uint32_t *numbers = vol_alloc(count + 1, sizeof *numbers, error);
+  uint32_t *corners = (uint32_t *)soup->triangles->data;
+
+  if (!numbers)
+    return false;
+  for (guint i = 0; i < count; i++)
+    numbers[i + 1] = numbers[i] + is_placed(soup, i);
+  for (size_t i = 0; i < 3 * (size_t)soup->triangles->len; i++) {
+    if (!is_placed(soup, corners[i]))
+      return fail_unplaced(corners[i], error);
+    corners[i] = numbers[corners[i]];
+  }
+  if (numbers[count] == 0)
+    return fail_unplaced(0, error);
+
+  compact(soup->positions, numbers, count);
+  compact(soup->normals, numbers, count);
+  compact(soup->colours, numbers, count);
+  vol_job_warn(soup->job, _("Points that are not at a finite place are left out: %s"),
+               vol_format_int(count - numbers[count]).text);
+  return true;
+}
+
+static void choose_origin(const VolSoup *soup, VolVertices *vertices) {
   const double *positions = (const double *)soup->positions->data;
   double centre[3];
   double size = 0;
@@ -33,19 +86,13 @@ static bool choose_origin(const VolSoup *soup, VolVertices *vertices, GError **e
     double high = -INFINITY;
 
     for (int64_t i = 0; i < vertices->count; i++) {
-      double value = positions[3 * i + axis];
-
-      if (!isfinite((float)value))
-        return vol_fail(error, VOL_ERROR_FORMAT, _("Vertex %u is not at a finite position"),
-                        (unsigned)i + 1);
-      low = MIN(low, value);
-      high = MAX(high, value);
+      low = MIN(low, positions[3 * i + axis]);
+      high = MAX(high, positions[3 * i + axis]);
     }
     centre[axis] = (low + high) / 2;
     size = MAX(size, high - low);
   }
   vol_vertices_choose_origin(vertices, centre, size);
-  return true;
 }
 
 static void copy_vertices(const VolSoup *soup, VolVertices *vertices) {
@@ -65,7 +112,7 @@ static void copy_vertices(const VolSoup *soup, VolVertices *vertices) {
   }
   if (vertices->colours)
     memcpy(vertices->colours, soup->colours->data, vertices->count * sizeof *vertices->colours);
-  vol_vertices_turn(vertices, soup->axes, false);
+  vol_vertices_turn(vertices, soup->axes);
 }
 
 static bool are_alike(const VolVertices *vertices, uint32_t one, uint32_t other) {
@@ -149,21 +196,19 @@ static bool copy_triangles(const VolSoup *soup, VolMesh *mesh, VolJob *job, GErr
   return soup->choices->len == 0 || copy_materials(soup, mesh, job, error);
 }
 
-void *vol_soup_finish(const VolSoup *soup, bool weld, VolJob *job, GError **error) {
+static void *make_data(const VolSoup *soup, bool weld, GError **error) {
+  VolJob *job = soup->job;
   guint count = soup->positions->len;
   guint triangles = soup->triangles->len;
   VolAttributes attributes = (soup->normals->len == count ? VOL_WITH_NORMALS : 0) |
                              (soup->colours->len == count ? VOL_WITH_COLOURS : 0);
-
-  if (!check_corners(soup, error))
-    return NULL;
-
   g_autoptr(VolData) data = triangles
                               ? (void *)vol_mesh_new(count, triangles, attributes, job, error)
                               : (void *)vol_points_new_exact(count, attributes, job, error);
 
-  if (!data || !choose_origin(soup, vol_data_get_vertices(data), error))
+  if (!data)
     return NULL;
+  choose_origin(soup, vol_data_get_vertices(data));
   copy_vertices(soup, vol_data_get_vertices(data));
   vol_data_set_history(data, soup->history->str);
 
@@ -175,14 +220,15 @@ void *vol_soup_finish(const VolSoup *soup, bool weld, VolJob *job, GError **erro
   return g_steal_pointer(&data);
 }
 
-static bool put_texture(VolMesh *mesh, const char *path, VolJob *job, GError **error) {
+static bool put_texture(VolSoup *soup, VolMesh *mesh, const char *path, GError **error) {
+  VolJob *job = soup->job;
   VolSkin *skin = vol_mesh_get_skin(mesh);
   g_autoptr(GBytes) file = vol_companion_read(path, job, error);
   g_autoptr(VolTexture) texture = NULL;
 
   if (file && !vol_texture_find_type(file))
     return vol_fail(error, VOL_ERROR_FORMAT, _("The texture '%s' is neither PNG nor JPEG"), path);
-  if (!file || !vol_texture_decode(file, path, &texture, job, error) ||
+  if (!file || !vol_texture_decode(&soup->textures, file, path, &texture, error) ||
       (skin->count == 0 && !vol_mesh_add_materials(mesh, 1, job, error)))
     return false;
 
@@ -195,8 +241,7 @@ static bool put_texture(VolMesh *mesh, const char *path, VolJob *job, GError **e
   return true;
 }
 
-void *vol_soup_finish_as_asked(VolSoup *soup, bool weld, const VolCall *call, GError **error) {
-  VolJob *job = vol_call_get_job(call);
+void *vol_soup_finish(VolSoup *soup, bool weld, const VolCall *call, GError **error) {
   const char *texture = vol_call_get_text(call, "texture");
 
   if (vol_call_has(call, "mesh-input-space") &&
@@ -206,12 +251,16 @@ void *vol_soup_finish_as_asked(VolSoup *soup, bool weld, const VolCall *call, GE
   }
 
   g_clear_pointer(&soup->text, vol_free);
+  if (soup->colours->len > 0)
+    vol_soup_pad_colours(soup, soup->positions->len);
+  if (!check_corners(soup, error) || !drop_unplaced(soup, error))
+    return NULL;
 
-  g_autoptr(VolData) data = vol_soup_finish(soup, weld, job, error);
+  g_autoptr(VolData) data = make_data(soup, weld, error);
 
   if (data && texture && soup->uvs->len == 0)
-    vol_job_warn(job, _("The file has no texture coordinates, so --texture is not used"));
-  else if (data && texture && !put_texture((VolMesh *)data, texture, job, error))
+    vol_job_warn(soup->job, _("The file has no texture coordinates, so --texture is not used"));
+  else if (data && texture && !put_texture(soup, (VolMesh *)data, texture, error))
     return NULL;
   return g_steal_pointer(&data);
 }

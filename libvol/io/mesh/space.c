@@ -1,9 +1,6 @@
 #include "io/mesh/space.h"
 
 #include "core/base.h"
-#include "model/data.h"
-#include "model/points.h"
-#include "model/skin.h"
 
 #define AXES_NAMES "ras|lps|y-up"
 
@@ -54,58 +51,20 @@ bool vol_mesh_parse_space(const char *comment, VolSpace *space, VolAxes *axes) {
   return true;
 }
 
-/* Both are rotations, so triangles stay outward. Subtracting from zero makes no -0. */
-static void turn(double vector[3], VolAxes axes, bool to_file) {
-  double y = vector[1];
-
-  if (axes == VOL_AXES_LPS) {
-    vector[0] = 0 - vector[0];
-    vector[1] = 0 - y;
-  } else {
-    vector[1] = to_file ? vector[2] : 0 - vector[2];
-    vector[2] = to_file ? 0 - y : y;
-  }
+static void turn_all(float (*vectors)[3], int64_t count, VolAxes axes) {
+  for (int64_t i = 0; vectors && i < count; i++)
+    vol_vector_to_floats(vol_axes_turn(axes, vol_vector_from_floats(vectors[i]), false),
+                         vectors[i]);
 }
 
-static void turn_all(float (*vectors)[3], int64_t count, VolAxes axes, bool to_file) {
-  for (int64_t i = 0; vectors && i < count; i++) {
-    double vector[3] = {vectors[i][0], vectors[i][1], vectors[i][2]};
-
-    turn(vector, axes, to_file);
-    for (int axis = 0; axis < 3; axis++)
-      vectors[i][axis] = (float)vector[axis];
-  }
-}
-
-void vol_vertices_turn(VolVertices *vertices, VolAxes axes, bool to_file) {
+void vol_vertices_turn(VolVertices *vertices, VolAxes axes) {
   if (axes == VOL_AXES_RAS)
     return;
-  turn(vertices->origin, axes, to_file);
+
+  vol_vector_store(vol_axes_turn(axes, vol_vector(vertices->origin), false), vertices->origin);
   for (int64_t i = 0; vertices->exact && i < vertices->count; i++)
-    turn(vertices->exact[i], axes, to_file);
-  turn_all(vertices->positions, vertices->count, axes, to_file);
-  turn_all(vertices->normals, vertices->count, axes, to_file);
-}
-
-void *vol_mesh_dup_for_file(void *data, const VolCall *call, VolAxes *axes, GError **error) {
-  VolJob *job = vol_call_get_job(call);
-
-  *axes = vol_call_get_choice(call, "mesh-space");
-  if (*axes == VOL_AXES_RAS)
-    return vol_ref(data);
-  if (*axes == VOL_AXES_LPS && vol_data_get_vertices(data)->space == VOL_SPACE_SURVEY) {
-    vol_fail(error, VOL_ERROR_USAGE, _("LPS is for anatomy, and these are survey coordinates"));
-    return NULL;
-  }
-
-  bool is_mesh = vol_data_get_kind(data) == VOL_KIND_MESH;
-  g_autoptr(VolData) copy =
-    is_mesh ? (void *)vol_mesh_copy_shape(data, 0, job, error)
-            : vol_points_select(data, NULL, vol_data_get_vertices(data)->count, job, error);
-
-  if (!copy || (is_mesh && !vol_mesh_copy_skin((VolMesh *)copy, data, NULL, job, error)))
-    return NULL;
-  vol_data_set_history(copy, vol_data_get_history(data));
-  vol_vertices_turn(vol_data_get_vertices(copy), *axes, true);
-  return g_steal_pointer(&copy);
+    vol_vector_store(vol_axes_turn(axes, vol_vector(vertices->exact[i]), false),
+                     vertices->exact[i]);
+  turn_all(vertices->positions, vertices->count, axes);
+  turn_all(vertices->normals, vertices->count, axes);
 }

@@ -1,6 +1,8 @@
 /* The axes that a mesh's file uses, and the options that all mesh formats share. */
 #pragma once
 
+#include "core/vector.h"
+
 #include <vol/call.h>
 #include <vol/mesh.h>
 
@@ -15,8 +17,16 @@ const char *vol_mesh_name_space(VolSpace space, VolAxes axes);
 /* False, with nothing changed, if the comment holds no such mark. */
 bool vol_mesh_parse_space(const char *comment, VolSpace *space, VolAxes *axes);
 
-/* From the file's axes to those in memory, or with `to_file` the other way. */
-void vol_vertices_turn(VolVertices *vertices, VolAxes axes, bool to_file);
+/* From a file's axes to those in memory, or with `to_file` the other way. Both are rotations, so
+ * triangles stay outward. Subtracting from zero makes no -0. */
+static inline VolVector vol_axes_turn(VolAxes axes, VolVector vector, bool to_file) {
+  if (axes == VOL_AXES_RAS)
+    return vector;
+  if (axes == VOL_AXES_LPS)
+    return (VolVector){0 - vector.x, 0 - vector.y, vector.z};
+  return to_file ? (VolVector){vector.x, vector.z, 0 - vector.y}
+                 : (VolVector){vector.x, 0 - vector.z, vector.y};
+}
 
-/* For a writer: a reference to the data as --mesh-space wants them, and those axes. */
-void *vol_mesh_dup_for_file(void *data, const VolCall *call, VolAxes *axes, GError **error);
+/* From a file's axes to those in memory. */
+void vol_vertices_turn(VolVertices *vertices, VolAxes axes);

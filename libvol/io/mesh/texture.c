@@ -11,13 +11,42 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
+/* Each scan of a progressive JPEG goes over the whole picture. Encoders write about ten. */
+enum { MOST_TEXTURES = 1 << 13, MOST_SCANS = 100 };
+
 typedef struct {
   struct jpeg_decompress_struct info;
   struct jpeg_error_mgr errors;
+  struct jpeg_progress_mgr progress;
   jmp_buf escape;
   VolTexture *texture;
   GError **error;
 } Jpeg;
+
+VolTextureStore vol_texture_store_make(VolJob *job) {
+  return (VolTextureStore){
+    job, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)vol_texture_unref)};
+}
+
+void vol_texture_store_clear(VolTextureStore *store) {
+  g_clear_pointer(&store->named, g_hash_table_unref);
+}
+
+static bool admit(VolTextureStore *store, uint64_t bytes, GError **error) {
+  if (++store->count > MOST_TEXTURES)
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("The file names more than %d textures, which is the limit"), MOST_TEXTURES);
+  store->bytes += bytes;
+  return vol_job_check(store->job, error) && vol_memory_require(store->job, store->bytes, error);
+}
+
+static VolTexture *make_texture(VolTextureStore *store, uint64_t width, uint64_t height,
+                                GError **error) {
+  store->bytes += MAX(width, height) <= VOL_LONGEST_TEXTURE ? width * height * 4 : 0;
+  return vol_memory_require(store->job, store->bytes, error)
+           ? vol_texture_new((int64_t)width, (int64_t)height, store->job, error)
+           : NULL;
+}
 
 const char *vol_texture_find_type(GBytes *file) {
   size_t length;
@@ -32,7 +61,7 @@ static bool fail_damaged(const char *cause, GError **error) {
   return vol_fail(error, VOL_ERROR_FORMAT, _("The texture is cut short or damaged: %s"), cause);
 }
 
-static VolTexture *decode_png(GBytes *file, VolJob *job, GError **error) {
+static VolTexture *decode_png(VolTextureStore *store, GBytes *file, GError **error) {
   png_image image = {.version = PNG_IMAGE_VERSION};
 
   if (!png_image_begin_read_from_memory(&image, g_bytes_get_data(file, NULL),
@@ -41,7 +70,7 @@ static VolTexture *decode_png(GBytes *file, VolJob *job, GError **error) {
     return NULL;
   }
 
-  g_autoptr(VolTexture) texture = vol_texture_new(image.width, image.height, job, error);
+  g_autoptr(VolTexture) texture = make_texture(store, image.width, image.height, error);
 
   image.format = PNG_FORMAT_RGBA;
   image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
@@ -68,15 +97,26 @@ static void take_message(j_common_ptr info, int level) {
     give_up(info);
 }
 
-static bool try_jpeg(Jpeg *jpeg, GBytes *file, VolJob *job) {
+static void count_scans(j_common_ptr info) {
+  Jpeg *jpeg = (Jpeg *)info;
+
+  if (jpeg->info.input_scan_number > MOST_SCANS) {
+    vol_fail(jpeg->error, VOL_ERROR_FORMAT,
+             _("The texture has more than %d scans, which is the limit"), MOST_SCANS);
+    longjmp(jpeg->escape, 1);
+  }
+}
+
+static bool try_jpeg(Jpeg *jpeg, VolTextureStore *store, GBytes *file) {
   struct jpeg_decompress_struct *info = &jpeg->info;
 
   if (setjmp(jpeg->escape))
     return false;
   jpeg_create_decompress(info);
+  info->progress = &jpeg->progress;
   jpeg_mem_src(info, g_bytes_get_data(file, NULL), g_bytes_get_size(file));
   jpeg_read_header(info, true);
-  jpeg->texture = vol_texture_new(info->image_width, info->image_height, job, jpeg->error);
+  jpeg->texture = make_texture(store, info->image_width, info->image_height, jpeg->error);
   if (!jpeg->texture)
     return false;
 
@@ -90,28 +130,31 @@ static bool try_jpeg(Jpeg *jpeg, GBytes *file, VolJob *job) {
   return true;
 }
 
-static VolTexture *decode_jpeg(GBytes *file, VolJob *job, GError **error) {
-  Jpeg jpeg = {.error = error};
+static VolTexture *decode_jpeg(VolTextureStore *store, GBytes *file, GError **error) {
+  Jpeg jpeg = {.progress.progress_monitor = count_scans, .error = error};
 
   jpeg.info.err = jpeg_std_error(&jpeg.errors);
   jpeg.errors.error_exit = give_up;
   jpeg.errors.emit_message = take_message;
-  if (!try_jpeg(&jpeg, file, job))
+  if (!try_jpeg(&jpeg, store, file))
     g_clear_pointer(&jpeg.texture, vol_texture_unref);
   jpeg_destroy_decompress(&jpeg.info);
   return jpeg.texture;
 }
 
-bool vol_texture_decode(GBytes *file, const char *name, VolTexture **texture, VolJob *job,
-                        GError **error) {
+bool vol_texture_decode(VolTextureStore *store, GBytes *file, const char *name,
+                        VolTexture **texture, GError **error) {
   const char *type = vol_texture_find_type(file);
 
+  if (!admit(store, g_bytes_get_size(file), error))
+    return false;
   if (!type) {
-    vol_job_warn(job, _("The texture '%s' is left out, as it is neither PNG nor JPEG"), name);
+    vol_job_warn(store->job, _("The texture '%s' is left out, as it is neither PNG nor JPEG"),
+                 name);
     return true;
   }
 
-  *texture = (g_str_equal(type, "image/png") ? decode_png : decode_jpeg)(file, job, error);
+  *texture = (g_str_equal(type, "image/png") ? decode_png : decode_jpeg)(store, file, error);
   if (*texture)
     (*texture)->file = g_bytes_ref(file);
   else
@@ -119,19 +162,34 @@ bool vol_texture_decode(GBytes *file, const char *name, VolTexture **texture, Vo
   return *texture != NULL;
 }
 
-bool vol_texture_load(const char *owner, const char *name, VolTexture **texture, VolJob *job,
-                      GError **error) {
+static bool read_texture(VolTextureStore *store, const char *owner, const char *name,
+                         VolTexture **texture, GError **error) {
   g_autofree char *path = vol_companion_find(owner, name);
 
   if (!path) {
-    vol_job_warn(job, _("The texture '%s' is not beside the mesh; --texture gives it another"),
-                 name);
-    return true;
+    vol_job_warn(store->job,
+                 _("The texture '%s' is not beside the mesh; --texture gives it another"), name);
+    return admit(store, 0, error);
   }
 
-  g_autoptr(GBytes) file = vol_companion_read(path, job, error);
+  g_autoptr(GBytes) file = vol_companion_read(path, store->job, error);
 
-  return file && vol_texture_decode(file, name, texture, job, error);
+  return file && vol_texture_decode(store, file, name, texture, error);
+}
+
+bool vol_texture_load(VolTextureStore *store, const char *owner, const char *name,
+                      VolTexture **texture, GError **error) {
+  g_autofree char *folder = g_path_get_dirname(owner);
+  g_autofree char *key = g_build_filename(folder, name, NULL);
+  VolTexture *found = NULL;
+
+  if (!g_hash_table_lookup_extended(store->named, key, NULL, (void **)&found)) {
+    if (!read_texture(store, owner, name, &found, error))
+      return false;
+    g_hash_table_insert(store->named, g_steal_pointer(&key), found);
+  }
+  *texture = vol_texture_ref(found);
+  return true;
 }
 
 GBytes *vol_texture_encode(const VolTexture *texture, GError **error) {

@@ -3,7 +3,6 @@
 
 #include "core/base.h"
 #include "core/text.h"
-#include "io/mesh/materials.h"
 #include "io/mesh/save.h"
 
 enum { UNIT_DECIMALS = 4, UV_DECIMALS = 7 };
@@ -11,7 +10,7 @@ enum { UNIT_DECIMALS = 4, UV_DECIMALS = 7 };
 static VolMatch probe_obj(const VolProbe *probe, const VolCall *call) {
   if (probe->is_folder || probe->is_gzip)
     return VOL_MATCH_NO;
-  if (g_regex_match_simple("^v( +-?[0-9.][^ ]*){3}", (const char *)probe->head,
+  if (g_regex_match_simple("^v([ \\t]+-?[0-9.][^ \\t]*){3}", (const char *)probe->head,
                            G_REGEX_MULTILINE | G_REGEX_RAW, 0))
     return VOL_MATCH_LIKELY;
   return vol_has_extension(probe->path, ".obj") ? VOL_MATCH_NAME : VOL_MATCH_NO;
@@ -19,12 +18,15 @@ static VolMatch probe_obj(const VolProbe *probe, const VolCall *call) {
 
 static char *encode_vertex(const VolMeshSource *source, int64_t index, char *to) {
   const VolVertices *vertices = source->vertices;
+  double normal[3] = {0};
 
-  to = vol_put_position(stpcpy(to, "v "), source, index);
+  if (vertices->normals)
+    vol_vector_store(vol_mesh_source_turn(source, vertices->normals[index]), normal);
+  to = vol_put_place(stpcpy(to, "v "), source, index, ' ');
   for (int i = 0; vertices->colours && i < 3; i++)
     to = vol_put_decimal(stpcpy(to, " "), vertices->colours[index][i] / 255.0, UNIT_DECIMALS);
   for (int i = 0; vertices->normals && i < 3; i++)
-    to = vol_put_decimal(stpcpy(to, i ? " " : "\nvn "), vertices->normals[index][i], UNIT_DECIMALS);
+    to = vol_put_decimal(stpcpy(to, i ? " " : "\nvn "), normal[i], UNIT_DECIMALS);
   return stpcpy(to, "\n");
 }
 
@@ -56,14 +58,14 @@ static char *encode_face(const VolMeshSource *source, int64_t index, char *to) {
 }
 
 /* The counts let a reader notice a cut. MeshLab states them in the same words. */
-static bool write_header(void *data, VolAxes axes, const VolMeshSource *source, VolOutput *output,
-                         GError **error) {
+static bool write_header(const VolMeshSource *source, VolOutput *output, GError **error) {
   g_autoptr(GString) header = g_string_new(NULL);
   const VolSkin *skin = source->mesh ? vol_mesh_get_skin(source->mesh) : NULL;
 
-  vol_mesh_append_comments(header, data, axes, output, "# ");
+  vol_mesh_append_comments(header, source, output, "# ");
   g_string_append_printf(header, "# Vertices: %" PRId64 "\n# Faces: %" PRId64 "\n",
-                         source->vertices->count, skin ? vol_mesh_get_triangles(data)->count : 0);
+                         source->vertices->count,
+                         skin ? vol_mesh_get_triangles(source->mesh)->count : 0);
   if (skin && skin->count > 0) {
     g_autofree char *library = vol_mtl_save(skin, (GStrv)source->state, output, error);
 
@@ -74,23 +76,20 @@ static bool write_header(void *data, VolAxes axes, const VolMeshSource *source, 
   return vol_output_write(output, header->str, header->len, error);
 }
 
-static bool write_obj(void *given, VolOutput *output, VolCall *call, GError **error) {
-  VolJob *job = vol_call_get_job(call);
-  VolAxes axes;
-  g_autoptr(VolData) data = vol_mesh_dup_for_file(given, call, &axes, error);
+static bool write_obj(void *data, VolOutput *output, VolCall *call, GError **error) {
+  VolMeshSource source;
 
-  if (!data)
+  if (!vol_mesh_source_init(&source, data, call, error))
     return false;
 
-  VolMeshSource source = vol_mesh_source_make(data);
   const VolSkin *skin = source.mesh ? vol_mesh_get_skin(source.mesh) : &(VolSkin){0};
   g_auto(GStrv) names = vol_mtl_make_names(skin);
 
   source.state = names;
-  return write_header(data, axes, &source, output, error) &&
-         vol_mesh_save_vertices(output, &source, encode_vertex, job, error) &&
-         (!skin->uvs || vol_mesh_save_triangles(output, &source, encode_uvs, job, error)) &&
-         vol_mesh_save_triangles(output, &source, encode_face, job, error);
+  return write_header(&source, output, error) &&
+         vol_mesh_save_vertices(output, &source, encode_vertex, error) &&
+         (!skin->uvs || vol_mesh_save_triangles(output, &source, encode_uvs, error)) &&
+         vol_mesh_save_triangles(output, &source, encode_face, error);
 }
 
 const VolFormat vol_format_obj = {

@@ -4,15 +4,9 @@
 #include "io/fields.h"
 #include "io/mesh/companion.h"
 #include "io/mesh/materials.h"
-#include "io/mesh/texture.h"
+#include "io/obj/obj.h"
 
 enum { LONGEST_NAME = 80 };
-
-typedef struct {
-  const char *path;
-  GHashTable *textures; /* by name, so that materials share them */
-  VolJob *job;
-} Reader;
 
 /* Options such as "-s 2 2 1" or "-clamp on" come first, and the name may hold spaces. */
 static char *skip_options(char *line, bool *moves) {
@@ -29,21 +23,15 @@ static char *skip_options(char *line, bool *moves) {
   return g_strstrip(line);
 }
 
-static bool read_texture(Reader *reader, VolMaterial *material, char *line, GError **error) {
+static bool read_texture(VolSoup *soup, const char *path, VolMaterial *material, char *line,
+                         GError **error) {
   bool moves = false;
   const char *name = skip_options(line, &moves);
-  VolTexture *texture = NULL;
 
   if (moves)
-    vol_job_warn(reader->job, _("The scale and offset of the texture '%s' are not applied"), name);
-  if (!g_hash_table_lookup_extended(reader->textures, name, NULL, (void **)&texture)) {
-    if (*name && !vol_texture_load(reader->path, name, &texture, reader->job, error))
-      return false;
-    g_hash_table_insert(reader->textures, (char *)name, texture);
-  }
-  vol_texture_unref(material->texture);
-  material->texture = vol_texture_ref(texture);
-  return true;
+    vol_job_warn(soup->job, _("The scale and offset of the texture '%s' are not applied"), name);
+  g_clear_pointer(&material->texture, vol_texture_unref);
+  return !*name || vol_texture_load(&soup->textures, path, name, &material->texture, error);
 }
 
 /* Tr is passed over: some programs mean opacity by it, and others the opposite. */
@@ -70,7 +58,7 @@ static void read_numbers(VolMaterial *material, const char *key, char *line) {
     material->metalness = vol_number_to_fraction(numbers[0]);
 }
 
-static bool read_lines(Reader *reader, VolSoup *soup, GHashTable *names, char *rest,
+static bool read_lines(VolSoup *soup, const char *path, GHashTable *names, char *rest,
                        GError **error) {
   VolMaterial *material = NULL;
 
@@ -84,7 +72,7 @@ static bool read_lines(Reader *reader, VolSoup *soup, GHashTable *names, char *r
     } else if (material && *key == '#') {
       vol_material_parse(material, line);
     } else if (material && vol_is_one_of(key, "map_Kd")) {
-      if (!read_texture(reader, material, line, error))
+      if (!read_texture(soup, path, material, line, error))
         return false;
     } else if (material) {
       read_numbers(material, key, line);
@@ -97,22 +85,15 @@ static bool read_lines(Reader *reader, VolSoup *soup, GHashTable *names, char *r
   return true;
 }
 
-static void unref_texture(void *texture) {
-  vol_texture_unref(texture);
-}
-
-bool vol_mtl_load(VolSoup *soup, const char *path, GHashTable *names, VolJob *job, GError **error) {
-  g_autoptr(GBytes) file = vol_companion_read(path, job, error);
-  g_autoptr(GHashTable) textures =
-    g_hash_table_new_full(g_str_hash, g_str_equal, NULL, unref_texture);
+bool vol_mtl_load(VolSoup *soup, const char *path, GHashTable *names, GError **error) {
+  g_autoptr(GBytes) file = vol_companion_read(path, soup->job, error);
 
   if (!file)
     return false;
 
   char *text = (char *)g_bytes_get_data(file, NULL);
 
-  return read_lines(&(Reader){path, textures, job}, soup, names, text + strspn(text, "\ufeff"),
-                    error);
+  return read_lines(soup, path, names, text + strspn(text, "\ufeff"), error);
 }
 
 GStrv vol_mtl_make_names(const VolSkin *skin) {

@@ -2,7 +2,8 @@
 
 #include "core/base.h"
 #include "io/mesh/companion.h"
-#include "io/mesh/materials.h"
+
+enum { MOST_LIBRARIES = 1024, BYTES_BETWEEN_CHECKS = 1 << 18 };
 
 typedef struct {
   VolSoup *soup;
@@ -11,8 +12,9 @@ typedef struct {
   GArray *pairings;     /* of uint32_t: each vertex's normal, counted from 1 */
   bool has_creases;     /* a vertex has several */
   GHashTable *names;    /* of the materials in use, each with its number from 1 */
-  GPtrArray *libraries; /* their names */
+  GPtrArray *libraries; /* the distinct lines that name them */
   double faces;
+  bool has_curves;
   double stated[2]; /* the vertices and faces that comments promise */
   unsigned line;
 } Reader;
@@ -23,24 +25,21 @@ static bool fail_line(const Reader *reader, const char *key, GError **error) {
                   key);
 }
 
-/* Scanners write colours up to 255, where others write them up to 1. */
+static bool fail_libraries(GError **error) {
+  return vol_fail(error, VOL_ERROR_FORMAT,
+                  _("The file names more than %d material libraries, which is the limit"),
+                  MOST_LIBRARIES);
+}
+
 static bool read_vertex(VolSoup *soup, char *line) {
-  double numbers[6];
+  double numbers[7] = {[6] = 1};
   int count = vol_text_cut_numbers(&line, numbers, 6);
-  uint8_t colour[4] = {[3] = 255};
 
-  if (count < 3)
-    return false;
-  g_array_append_vals(soup->positions, numbers, 1);
-  if (count < 6)
-    return true;
-
-  double full = fmax(numbers[3], fmax(numbers[4], numbers[5])) >= 2 ? 255 : 1;
-
-  for (int i = 0; i < 3; i++)
-    colour[i] = vol_fraction_to_byte(numbers[3 + i] / full);
-  g_array_append_vals(soup->colours, colour, 1);
-  return true;
+  if (count >= 3)
+    g_array_append_vals(soup->positions, numbers, 1);
+  if (count == 6)
+    vol_soup_add_colour(soup, numbers + 3, 1);
+  return count >= 3;
 }
 
 static bool read_vector(GArray *vectors, char *line, int least) {
@@ -113,7 +112,8 @@ static bool read_face(Reader *reader, char *line, GError **error) {
     form = form ?: parts;
     if (parts == 0 || parts != form)
       return fail_line(reader, "f", error);
-    if (!add_corner(reader, indices, parts, error))
+    if (!add_corner(reader, indices, parts, error) ||
+        !vol_soup_check_face(reader->soup->polygon->len, error))
       return false;
   }
   if (reader->soup->polygon->len < 3)
@@ -132,6 +132,12 @@ static void use_material(Reader *reader, char *name) {
     soup->choice = soup->materials->len;
     g_hash_table_insert(reader->names, name, GUINT_TO_POINTER(soup->choice));
   }
+}
+
+static bool add_library(const Reader *reader, char *line, GError **error) {
+  if (*line && !g_ptr_array_find_with_equal_func(reader->libraries, line, g_str_equal, NULL))
+    g_ptr_array_add(reader->libraries, line);
+  return reader->libraries->len <= MOST_LIBRARIES || fail_libraries(error);
 }
 
 static void read_comment(Reader *reader, char *line) {
@@ -155,18 +161,29 @@ static bool read_line(Reader *reader, char *line, GError **error) {
   if (g_str_equal(key, "vt"))
     return read_vector(reader->uvs, line, 1) || fail_line(reader, key, error);
 
+  if (g_str_equal(key, "mtllib"))
+    return add_library(reader, g_strstrip(line), error);
+
   if (*key == '#')
     read_comment(reader, line);
   else if (g_str_equal(key, "usemtl"))
     use_material(reader, g_strstrip(line));
-  else if (g_str_equal(key, "mtllib") && *g_strstrip(line))
-    g_ptr_array_add(reader->libraries, line);
+  else if (g_str_equal(key, "surf") || g_str_equal(key, "curv"))
+    reader->has_curves = true;
   return true;
 }
 
 /* A backslash at the end of a line joins the next one to it, but not in a comment. */
 static bool read_lines(Reader *reader, char *rest, GError **error) {
+  const char *checked = rest;
+
   for (char *line; (line = vol_text_cut_line(&rest));) {
+    if (line - checked > BYTES_BETWEEN_CHECKS) {
+      checked = line;
+      if (!vol_soup_check_room(reader->soup, 0, (double)reader->uvs->len + reader->normals->len,
+                               error))
+        return false;
+    }
     for (char *last = line; last && *line != '#' && g_str_has_suffix(last, "\\");) {
       char *backslash = last + strlen(last) - 1;
 
@@ -181,9 +198,11 @@ static bool read_lines(Reader *reader, char *rest, GError **error) {
   return true;
 }
 
-/* OBJ has no mark at its end, so a cut between two numbers shows only by what is missing. */
+/* OBJ has no mark at its end, so a cut between two numbers shows only by what is missing. MeshLab
+ * counts triangles even if it writes polygons. */
 static bool check_whole(const Reader *reader, GError **error) {
-  if (reader->soup->positions->len < reader->stated[0] || reader->faces < reader->stated[1])
+  if (reader->soup->positions->len < reader->stated[0] ||
+      reader->soup->triangles->len < reader->stated[1])
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The file is cut short: its comments promise %.0f vertices and %.0f faces, "
                       "and it has %u and %.0f. If it was edited, remove those comments"),
@@ -213,31 +232,36 @@ static void take_normals(const Reader *reader) {
 }
 
 /* The line is one name, which may hold spaces, or else several. */
-static bool load_libraries(const Reader *reader, const char *path, char *line, int *found,
-                           VolJob *job, GError **error) {
+static bool load_libraries(const Reader *reader, const char *path, const char *line, int *sought,
+                           bool *has_any, GError **error) {
   g_autofree char *whole = vol_companion_find(path, line);
-  g_auto(GStrv) names = g_strsplit(line, " ", whole ? 1 : -1);
-  int before = *found;
+  g_auto(GStrv) names = g_strsplit(line, " ", whole ? 1 : MOST_LIBRARIES + 1);
+  bool is_found = false;
 
   for (char **name = names; *name; name++) {
     g_autofree char *library = **name ? vol_companion_find(path, *name) : NULL;
 
-    if (library && !vol_mtl_load(reader->soup, library, reader->names, job, error))
+    if (++*sought > MOST_LIBRARIES)
+      return fail_libraries(error);
+    if (library && !vol_mtl_load(reader->soup, library, reader->names, error))
       return false;
-    *found += library != NULL;
+    is_found |= library != NULL;
   }
-  if (*found == before)
-    vol_job_warn(job, _("The materials are left out, as '%s' is not beside the mesh"), line);
+  if (!is_found)
+    vol_job_warn(reader->soup->job, _("The materials are left out, as '%s' is not beside the mesh"),
+                 line);
+  *has_any |= is_found;
   return true;
 }
 
-static bool load_materials(const Reader *reader, const char *path, VolJob *job, GError **error) {
-  int found = 0;
+static bool load_materials(const Reader *reader, const char *path, GError **error) {
+  int sought = 0;
+  bool has_any = false;
 
   for (guint i = 0; reader->soup->choices->len > 0 && i < reader->libraries->len; i++)
-    if (!load_libraries(reader, path, reader->libraries->pdata[i], &found, job, error))
+    if (!load_libraries(reader, path, reader->libraries->pdata[i], &sought, &has_any, error))
       return false;
-  if (found == 0)
+  if (!has_any)
     g_array_set_size(reader->soup->choices, 0);
   return true;
 }
@@ -253,9 +277,12 @@ void *vol_obj_read(const char *path, VolCall *call, GError **error) {
   Reader reader = {&soup, uvs, normals, pairings, .names = names, .libraries = libraries};
 
   if (!vol_soup_open(&soup, path, job, error) ||
+      !vol_text_check_bytes(soup.text, soup.length, error) ||
       !read_lines(&reader, soup.text + strspn(soup.text, "\ufeff"), error) ||
-      !check_whole(&reader, error) || !load_materials(&reader, path, job, error))
+      !check_whole(&reader, error) || !load_materials(&reader, path, error))
     return NULL;
+  if (reader.has_curves)
+    vol_job_warn(job, _("Free-form curves and surfaces are left out. Export them as polygons"));
   take_normals(&reader);
-  return vol_soup_finish_as_asked(&soup, false, call, error);
+  return vol_soup_finish(&soup, false, call, error);
 }

@@ -5,7 +5,6 @@
 #include "core/base.h"
 #include "io/mesh/materials.h"
 #include "io/mesh/save.h"
-#include "model/points.h"
 
 typedef struct {
   VolTextureList list;
@@ -26,15 +25,11 @@ static bool needs_doubles(const VolVertices *vertices) {
 
 static char *encode_vertex(const VolMeshSource *source, int64_t index, char *to) {
   const VolVertices *vertices = source->vertices;
-  double place[3];
+  VolVector place = vol_mesh_source_get_place(source, index);
 
-  vol_vertices_get_place(vertices, index, place);
-  if (needs_doubles(vertices))
-    to = mempcpy(to, place, sizeof place);
-  else
-    to = mempcpy(to, vertices->positions[index], sizeof(float[3]));
+  to = needs_doubles(vertices) ? mempcpy(to, &place, sizeof place) : vol_put_floats(to, place);
   if (vertices->normals)
-    to = mempcpy(to, vertices->normals[index], sizeof(float[3]));
+    to = vol_put_floats(to, vol_mesh_source_turn(source, vertices->normals[index]));
   return vertices->colours ? mempcpy(to, vertices->colours[index], sizeof(uint8_t[4])) : to;
 }
 
@@ -113,21 +108,19 @@ static bool describe_materials(GString *header, const VolSkin *skin, const Faces
   return pictures != NULL;
 }
 
-static bool write_ply(void *given, VolOutput *output, VolCall *call, GError **error) {
-  VolAxes axes;
-  g_autoptr(VolData) data = vol_mesh_dup_for_file(given, call, &axes, error);
+static bool write_ply(void *data, VolOutput *output, VolCall *call, GError **error) {
+  VolMeshSource source;
 
-  if (!data)
+  if (!vol_mesh_source_init(&source, data, call, error))
     return false;
 
-  VolMeshSource source = vol_mesh_source_make(data);
   const VolSkin *skin = source.mesh ? vol_mesh_get_skin(source.mesh) : &(VolSkin){0};
   g_auto(VolTextureList) list = vol_texture_list_make(skin);
   Faces faces = {list, list.textures->len == 0, has_small_labels(skin)};
   g_autoptr(GString) header = g_string_new("ply\nformat binary_little_endian 1.0\n");
 
   source.state = &faces;
-  vol_mesh_append_comments(header, data, axes, output, "comment ");
+  vol_mesh_append_comments(header, &source, output, "comment ");
   if (!describe_materials(header, skin, &faces, output, error))
     return false;
   describe_vertices(header, source.vertices);
@@ -136,8 +129,8 @@ static bool write_ply(void *given, VolOutput *output, VolCall *call, GError **er
   g_string_append(header, "end_header\n");
 
   return vol_output_write(output, header->str, header->len, error) &&
-         vol_mesh_save_vertices(output, &source, encode_vertex, vol_call_get_job(call), error) &&
-         vol_mesh_save_triangles(output, &source, encode_face, vol_call_get_job(call), error);
+         vol_mesh_save_vertices(output, &source, encode_vertex, error) &&
+         vol_mesh_save_triangles(output, &source, encode_face, error);
 }
 
 const VolFormat vol_format_ply = {

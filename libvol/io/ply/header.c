@@ -3,6 +3,8 @@
 #include "io/mesh/materials.h"
 #include "io/ply/ply.h"
 
+enum { MOST_ENTRIES = 1 << 16 };
+
 static VolType parse_type(const char *name) {
   static const char *const old_names[] = {
     [VOL_UINT8] = "uchar", [VOL_INT8] = "char", [VOL_UINT16] = "ushort", [VOL_INT16] = "short",
@@ -78,6 +80,7 @@ static bool parse_line(VolPlyHeader *header, const char *key, char *line) {
   } else if (g_str_equal(key, "format")) {
     const char *format = vol_text_cut_word(&line) ?: "";
 
+    header->has_format = true;
     header->is_text = g_str_equal(format, "ascii");
     header->is_big_endian = g_str_equal(format, "binary_big_endian");
     return header->is_text || header->is_big_endian || g_str_equal(format, "binary_little_endian");
@@ -109,7 +112,14 @@ bool vol_ply_header_read(VolPlyHeader *header, VolSoup *soup, GError **error) {
     const char *key = vol_text_cut_word(&line) ?: "";
 
     if (g_str_equal(key, "end_header"))
-      return true;
+      return header->has_format ||
+             vol_fail(error, VOL_ERROR_FORMAT, _("The header has no line that gives the format"));
+    if (header->properties->len + header->elements->len + header->pictures->len > MOST_ENTRIES ||
+        soup->materials->len > VOL_MOST_MATERIALS)
+      return vol_fail(error, VOL_ERROR_FORMAT,
+                      _("The header lists more than %d properties, elements and textures, or 2^20 "
+                        "materials, which is the limit"),
+                      MOST_ENTRIES);
     if (vol_is_one_of(key, "comment|obj_info"))
       read_comment(header, soup, line);
     else if (!parse_line(header, key, line))

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
   char *rest; /* of the soup's text */
+  bool has_format;
   bool is_text;
   bool is_big_endian;
   GArray *elements;

@@ -1,10 +1,8 @@
 #include "core/base.h"
-#include "io/mesh/numbers.h"
-#include "io/mesh/texture.h"
 #include "io/ply/ply.h"
 #include "model/type.h"
 
-enum { RECORDS_BETWEEN_CHECKS = 1 << 16 };
+enum { NUMBERS_BETWEEN_CHECKS = 1 << 16 };
 
 typedef struct {
   VolSoup *soup;
@@ -13,6 +11,10 @@ typedef struct {
   GArray *vertex_uvs;  /* of float[2] */
   GPtrArray *textures; /* for each picture; NULL if it is missing */
   GHashTable *looks;   /* the colours, labels and textures of faces, each with its material */
+  double full_colour;  /* the least that the type of this element's colours can mean */
+  bool is_face;
+  bool is_strips;
+  uint64_t unchecked;  /* the numbers that were read since the room was checked */
   guint own_materials; /* that our comments gave */
 } Reader;
 
@@ -26,6 +28,7 @@ static bool read_number(Reader *reader, VolType type, double *number) {
   VolPlyHeader *header = reader->header;
   size_t size = vol_type_get_size(type);
 
+  reader->unchecked++;
   if (header->is_text)
     return vol_text_cut_numbers(&header->rest, number, 1) == 1;
   if (size > reader->soup->length - (header->rest - reader->soup->text))
@@ -35,13 +38,25 @@ static bool read_number(Reader *reader, VolType type, double *number) {
   return true;
 }
 
-static bool read_list(Reader *reader, const VolPlyProperty *property) {
-  GArray *list =
-    property->role == VOL_PLY_IGNORED ? NULL : reader->lists[property->role - VOL_PLY_CORNERS];
+/* One list of strips may be a whole mesh. */
+static bool check_list(const Reader *reader, const VolPlyProperty *property, double length,
+                       GError **error) {
+  if (reader->is_strips)
+    return vol_soup_check_room(reader->soup, 0, 3 * length, error);
+  return vol_soup_check_face(property->role == VOL_PLY_UVS ? length / 2 : length, error);
+}
+
+/* The error is left unset if the file is cut short or wrong. */
+static bool read_list(Reader *reader, const VolPlyProperty *property, GError **error) {
+  GArray *list = property->role == VOL_PLY_IGNORED || !reader->is_face
+                   ? NULL
+                   : reader->lists[property->role - VOL_PLY_CORNERS];
   double length;
   double item;
 
-  if (!read_number(reader, property->length_type, &length) || !(length >= 0 && length < 1e9))
+  if (!read_number(reader, property->length_type, &length) ||
+      !(length >= 0 && length <= (double)reader->soup->length) ||
+      (list && !check_list(reader, property, length, error)))
     return false;
   if (list)
     g_array_set_size(list, 0);
@@ -54,40 +69,33 @@ static bool read_list(Reader *reader, const VolPlyProperty *property) {
   return true;
 }
 
-/* Colours come out from 0 to 1. */
-static bool read_record(Reader *reader, const VolPlyElement *element, double *values) {
+/* Opacity comes out from 0 to 1. */
+static bool read_record(Reader *reader, const VolPlyElement *element, double *values,
+                        GError **error) {
   for (guint i = element->first; i < element->end; i++) {
     const VolPlyProperty *property = &g_array_index(reader->header->properties, VolPlyProperty, i);
     double *value = &values[property->role];
 
-    if (property->length_type ? !read_list(reader, property)
+    if (property->length_type ? !read_list(reader, property, error)
                               : !read_number(reader, property->type, value))
       return false;
-    if (property->role >= VOL_PLY_RED && property->role <= VOL_PLY_ALPHA)
-      *value /= property->type == VOL_UINT16                         ? 65535
-                : vol_type_is_integer(property->type) || *value >= 2 ? 255
-                                                                     : 1;
+    if (property->role == VOL_PLY_RED)
+      reader->full_colour = vol_type_is_integer(property->type) ? 255 : 1;
+    if (property->role == VOL_PLY_ALPHA)
+      *value /= vol_colour_find_full(value, 1, vol_type_is_integer(property->type) ? 255 : 1);
   }
   return true;
 }
 
-static void get_colour(const double *values, uint8_t colour[4]) {
-  for (int channel = 0; channel < 4; channel++)
-    colour[channel] = vol_fraction_to_byte(values[VOL_PLY_RED + channel]);
-}
-
 static void add_vertex(Reader *reader, const VolPlyElement *element, const double *values) {
   const double *normal = &values[VOL_PLY_NX];
-  uint8_t colour[4];
 
   g_array_append_vals(reader->soup->positions, &values[VOL_PLY_X], 1);
   if (has(element, VOL_PLY_NX, 3))
     g_array_append_vals(reader->soup->normals,
                         (float[]){(float)normal[0], (float)normal[1], (float)normal[2]}, 1);
-  if (has(element, VOL_PLY_RED, 3)) {
-    get_colour(values, colour);
-    g_array_append_vals(reader->soup->colours, colour, 1);
-  }
+  if (has(element, VOL_PLY_RED, 3))
+    vol_soup_add_colour(reader->soup, &values[VOL_PLY_RED], reader->full_colour);
   if (has(element, VOL_PLY_U, 2))
     g_array_append_vals(reader->vertex_uvs,
                         (float[]){(float)values[VOL_PLY_U], (float)values[VOL_PLY_U + 1]}, 1);
@@ -100,8 +108,11 @@ static uint32_t obtain_look(Reader *reader, const double *values, VolTexture *te
     VolTexture *texture;
     uint8_t colour[8];
   } look = {vol_number_to_label(values[VOL_PLY_LABEL]), texture};
+  double full = vol_colour_find_full(&values[VOL_PLY_RED], 3, reader->full_colour);
 
-  get_colour(values, look.colour);
+  for (int channel = 0; channel < 4; channel++)
+    look.colour[channel] =
+      vol_fraction_to_byte(values[VOL_PLY_RED + channel] / (channel < 3 ? full : 1));
 
   g_autoptr(GBytes) key = g_bytes_new(&look, sizeof look);
   void *choice = g_hash_table_lookup(reader->looks, key);
@@ -173,51 +184,70 @@ static void add_strips(Reader *reader) {
   }
 }
 
-static bool read_element(Reader *reader, const VolPlyElement *element, VolJob *job,
-                         GError **error) {
-  bool is_vertex = g_str_equal(element->name, "vertex") && has(element, VOL_PLY_X, 3);
-  bool is_strips = g_str_equal(element->name, "tristrips");
-  bool is_face = is_strips || g_str_equal(element->name, "face");
-  double values[VOL_PLY_IGNORED + 1] = {[VOL_PLY_RED] = 1, 1, 1, 1, [VOL_PLY_MATERIAL] = -1};
+static bool check_room(Reader *reader, GError **error) {
+  if (reader->unchecked < NUMBERS_BETWEEN_CHECKS)
+    return true;
+  reader->unchecked = 0;
+  return vol_soup_check_room(reader->soup, 0, 0, error);
+}
 
-  if (is_face && element->count > 0 && !has(element, VOL_PLY_CORNERS, 1))
+static bool fail_record(const VolPlyElement *element, uint64_t record, GError *cause,
+                        GError **error) {
+  if (!cause)
+    return vol_fail(error, VOL_ERROR_FORMAT, _("The file is cut short or wrong at %s %u of %u"),
+                    element->name, (unsigned)record + 1, (unsigned)element->count);
+  g_propagate_error(error, cause);
+  return false;
+}
+
+static bool read_element(Reader *reader, const VolPlyElement *element, GError **error) {
+  bool is_vertex = g_str_equal(element->name, "vertex");
+  double values[VOL_PLY_IGNORED + 1] = {[VOL_PLY_RED] = 1, 1, 1, 1, [VOL_PLY_MATERIAL] = -1};
+  GError *cause = NULL;
+
+  reader->full_colour = 1;
+  reader->is_strips = g_str_equal(element->name, "tristrips");
+  reader->is_face = reader->is_strips || g_str_equal(element->name, "face");
+  if (is_vertex && !has(element, VOL_PLY_X, 3))
+    return vol_fail(error, VOL_ERROR_FORMAT, _("The vertices lack the property x, y or z"));
+  if (reader->is_face && element->count > 0 && !has(element, VOL_PLY_CORNERS, 1))
     return vol_fail(error, VOL_ERROR_FORMAT, _("The faces have no list named vertex_indices"));
 
   for (uint64_t record = 0; element->end > element->first && record < element->count; record++) {
-    if (record % RECORDS_BETWEEN_CHECKS == 0 && !vol_job_check(job, error))
+    if (!check_room(reader, error))
       return false;
-    if (!read_record(reader, element, values))
-      return vol_fail(error, VOL_ERROR_FORMAT, _("The file is cut short or wrong at %s %u of %u"),
-                      element->name, (unsigned)record + 1, (unsigned)element->count);
+    if (!read_record(reader, element, values, &cause))
+      return fail_record(element, record, cause, error);
 
     if (is_vertex) {
       add_vertex(reader, element, values);
-    } else if (is_face) {
+    } else if (reader->is_face) {
       choose_material(reader, element, values);
-      (is_strips ? add_strips : add_face)(reader);
+      (reader->is_strips ? add_strips : add_face)(reader);
     }
   }
   return true;
 }
 
-static bool read_body(Reader *reader, const char *path, VolJob *job, GError **error) {
+static bool read_body(Reader *reader, const char *path, GError **error) {
   const VolPlyHeader *header = reader->header;
 
   reader->own_materials = reader->soup->materials->len;
   g_ptr_array_set_size(reader->textures, (int)header->pictures->len);
   for (guint i = 0; i < header->pictures->len; i++)
-    if (!vol_texture_load(path, header->pictures->pdata[i],
-                          (VolTexture **)&reader->textures->pdata[i], job, error))
+    if (!vol_texture_load(&reader->soup->textures, path, header->pictures->pdata[i],
+                          (VolTexture **)&reader->textures->pdata[i], error))
       return false;
 
   for (guint i = 0; i < header->elements->len; i++)
-    if (!read_element(reader, &g_array_index(header->elements, VolPlyElement, i), job, error))
+    if (!read_element(reader, &g_array_index(header->elements, VolPlyElement, i), error))
       return false;
 
   if (header->is_text && read_number(reader, VOL_FLOAT64, &(double){0}))
     return vol_fail(error, VOL_ERROR_FORMAT, _("The file holds more numbers than its header says"));
   if (reader->soup->materials->len > VOL_MOST_MATERIALS) {
-    vol_job_warn(job, _("The faces' colours are left out, as there are more than 2^20 of them"));
+    vol_job_warn(reader->soup->job,
+                 _("The faces' colours are left out, as there are more than 2^20 of them"));
     g_array_set_size(reader->soup->choices, 0);
   }
   return true;
@@ -236,7 +266,7 @@ void *vol_ply_read(const char *path, VolCall *call, GError **error) {
   Reader reader = {&soup, &header, {corners, uvs}, vertex_uvs, textures, looks};
 
   if (!vol_soup_open(&soup, path, job, error) || !vol_ply_header_read(&header, &soup, error) ||
-      !read_body(&reader, path, job, error))
+      !read_body(&reader, path, error))
     return NULL;
-  return vol_soup_finish_as_asked(&soup, false, call, error);
+  return vol_soup_finish(&soup, false, call, error);
 }

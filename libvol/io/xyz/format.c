@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "io/csv.h"
 #include "io/mesh/save.h"
-#include "model/points.h"
 
 #include <vol/call.h>
 
@@ -76,11 +75,9 @@ static VolMatch probe_csv(const VolProbe *probe, const VolCall *call) {
 /* Each value is followed by the separator, and the last of those becomes the end of the line. */
 static char *encode(const VolMeshSource *source, int64_t index, char separator, char *to) {
   const VolVertices *vertices = source->vertices;
-  double place[3];
 
-  vol_vertices_get_place(vertices, index, place);
-  for (int axis = 0; axis < 3; *to++ = separator)
-    to = vol_put_decimal(to, place[axis++], source->decimals);
+  to = vol_put_place(to, source, index, separator);
+  *to++ = separator;
   for (int band = 0; vertices->colours && band < 3; *to++ = separator)
     to = vol_put_integer(to, vertices->colours[index][band++]);
   for (int axis = 0; vertices->normals && axis < 3; *to++ = separator)
@@ -99,11 +96,13 @@ static char *encode_csv(const VolMeshSource *source, int64_t index, char *to) {
 
 static bool write_points(void *points, VolMeshEncoder encoder, VolOutput *output, VolJob *job,
                          GError **error) {
-  VolMeshSource source = vol_mesh_source_make(points);
+  VolMeshSource source = {vol_points_get_vertices(points), .job = job};
 
+  if (source.vertices->count == 0)
+    return vol_fail(error, VOL_ERROR_FAILED, _("There are no points"));
   if (vol_points_get_survey(points)->head)
     vol_job_warn(job, _("Text keeps no intensities, classes or map projection. LAS does"));
-  return vol_mesh_save_vertices(output, &source, encoder, job, error);
+  return vol_mesh_save_vertices(output, &source, encoder, error);
 }
 
 static bool write_xyz(void *points, VolOutput *output, VolCall *call, GError **error) {

@@ -1,7 +1,8 @@
 /* Reads a text cloud in two passes: one counts its lines, and the other parses them. */
 #include "core/base.h"
 #include "core/text.h"
-#include "io/stream.h"
+#include "io/mesh/space.h"
+#include "io/mesh/words.h"
 #include "io/xyz/xyz.h"
 #include "model/points.h"
 
@@ -64,13 +65,15 @@ static bool pass(Reader *reader, LineTaker take, GError **error) {
   g_autoptr(VolStream) stream = vol_stream_open_any(reader->path, reader->job, error);
   g_autofree char *buffer = g_malloc(BLOCK + 1);
   size_t held = 0;
+  uint64_t total = 0;
 
   reader->line = 0;
   for (bool is_last = false; !is_last;) {
     size_t count;
 
     if (!stream || !vol_job_check(reader->job, error) ||
-        !vol_stream_read_some(stream, buffer + held, BLOCK - held, &count, error))
+        !vol_stream_read_some(stream, buffer + held, BLOCK - held, &count, error) ||
+        !vol_text_check_growth(stream, total += count, error))
       return false;
 
     char *end = buffer + held + count;
@@ -256,21 +259,12 @@ static bool check_count(const Reader *reader, GError **error) {
 
 /* A comment may say that the points are anatomical, as it does in a mesh for 3D Slicer. */
 static void take_space(const Reader *reader) {
-  VolVertices *vertices = reader->vertices;
-  bool is_lps = false;
+  VolAxes axes = VOL_AXES_RAS;
 
   for (char **line = reader->first_lines; *line; line++)
-    if (vol_xyz_is_comment(*line) && (strstr(*line, "SPACE=RAS") || strstr(*line, "SPACE=LPS"))) {
-      vertices->space = VOL_SPACE_SCANNER;
-      is_lps = strstr(*line, "SPACE=LPS");
-    }
-
-  for (int64_t i = 0; is_lps && i < vertices->count; i++)
-    for (int axis = 0; axis < 2; axis++) {
-      vertices->exact[i][axis] *= -1;
-      if (vertices->normals)
-        vertices->normals[i][axis] *= -1;
-    }
+    if (vol_xyz_is_comment(*line))
+      vol_mesh_parse_space(*line, &reader->vertices->space, &axes);
+  vol_vertices_turn(reader->vertices, axes);
 }
 
 static VolPoints *read_points(Reader *reader, const VolCall *call, GError **error) {
