@@ -265,19 +265,35 @@ static bool prepare(const VolCohort *cohort, VolJob *job, GError **error) {
          vol_cohort_save(cohort, cohort->subjects, plan, error);
 }
 
-/* A task keeps a quarter of its memory spare, as any command does within a cgroup. */
 static void set_limits(const VolCohort *cohort, VolJob *job) {
   uint64_t bytes;
 
   if (vol_call_has(cohort->options, "task")) {
-    vol_job_set_threads(job, vol_slurm_get_threads(cohort));
-    vol_job_set_memory(job, vol_slurm_get_memory(cohort) / 4 * 3);
+    vol_slurm_limit_task(cohort, job);
     return;
   }
   if (vol_call_has(cohort->options, "threads"))
     vol_job_set_threads(job, (int)vol_call_get_int(cohort->options, "threads"));
   if (vol_parse_bytes(vol_call_get_text(cohort->options, "memory") ?: "", &bytes))
     vol_job_set_memory(job, bytes);
+}
+
+static bool work_on_waiting(VolCohort *cohort, VolJob *job, GError **error) {
+  return vol_cohort_uses_slurm(cohort)
+           ? vol_slurm_submit(cohort, error) && vol_slurm_wait(cohort, job, error)
+           : vol_cohort_run_here(cohort, job, error);
+}
+
+/* A failure that a second try hides is still worth knowing. False if there is none to try. */
+static bool reopen_failures(VolCohort *cohort, VolJob *job) {
+  for (guint i = 0; i < cohort->subjects->len; i++) {
+    const VolSubject *subject = vol_cohort_get_subject(cohort, i);
+
+    if (subject->key && subject->state == VOL_SUBJECT_FAILED)
+      vol_job_warn(job, _("%s failed, and is tried again: %s"), subject->name, subject->error);
+  }
+  change_states(cohort, VOL_SUBJECT_FAILED, VOL_SUBJECT_WAITING);
+  return vol_cohort_count(cohort, VOL_SUBJECT_WAITING) > 0;
 }
 
 bool vol_cohort_run(VolCohort *cohort, VolCohortObserver observer, void *data, VolJob *job,
@@ -292,12 +308,9 @@ bool vol_cohort_run(VolCohort *cohort, VolCohortObserver observer, void *data, V
   if (vol_call_get_bool(cohort->options, "detach"))
     return vol_slurm_submit(cohort, error);
 
-  for (int64_t round = 0; round <= vol_call_get_int(cohort->options, "retries"); round++) {
-    change_states(cohort, VOL_SUBJECT_FAILED, VOL_SUBJECT_WAITING);
-    if (vol_cohort_uses_slurm(cohort)
-          ? !vol_slurm_submit(cohort, error) || !vol_slurm_wait(cohort, job, error)
-          : !vol_cohort_run_here(cohort, job, error))
-      return false;
-  }
-  return true;
+  bool ok = work_on_waiting(cohort, job, error);
+
+  for (int64_t left = vol_call_get_int(cohort->options, "retries"); ok && left > 0; left--)
+    ok = !reopen_failures(cohort, job) || work_on_waiting(cohort, job, error);
+  return ok;
 }

@@ -28,6 +28,7 @@ typedef struct {
   GArray *blocks;
   GPtrArray *columns;
   GHashTable *by_origin; /* columns, by "origin.name" */
+  GHashTable *names;     /* of the columns */
   GPtrArray *subjects;   /* for each row */
   GPtrArray *sources;
   GHashTable *paths; /* of the sources */
@@ -47,6 +48,7 @@ static void clear_gathering(Gathering *gathering) {
   g_array_unref(gathering->blocks);
   g_ptr_array_unref(gathering->columns);
   g_hash_table_unref(gathering->by_origin);
+  g_hash_table_unref(gathering->names);
   g_ptr_array_unref(gathering->subjects);
   g_ptr_array_unref(gathering->sources);
   g_hash_table_unref(gathering->paths);
@@ -123,11 +125,9 @@ static void add_subject(Gathering *gathering, const VolCohort *cohort, guint ind
     g_ptr_array_add(gathering->subjects, subject);
 }
 
-static bool is_taken(const Gathering *gathering, const char *name) {
-  for (guint i = 0; i < gathering->columns->len; i++)
-    if (g_ascii_strcasecmp(((Column *)gathering->columns->pdata[i])->name, name) == 0)
-      return true;
-  return g_ascii_strcasecmp(name, "subject") == 0 || g_ascii_strcasecmp(name, "status") == 0;
+/* In any letter case. False if it was taken already. */
+static bool take_name(Gathering *gathering, const char *name) {
+  return g_hash_table_add(gathering->names, g_ascii_strdown(name, -1));
 }
 
 /* A name that is taken gets the step's before it. */
@@ -138,7 +138,7 @@ static Column *find_column(Gathering *gathering, const Block *block, int index) 
 
   if (!column) {
     column = g_new0(Column, 1);
-    column->name = g_strdup(is_taken(gathering, name) ? full : name);
+    column->name = g_strdup(take_name(gathering, name) ? name : full);
     column->type = VOL_COLUMN_INT;
     g_ptr_array_add(gathering->columns, column);
     g_hash_table_insert(gathering->by_origin, g_steal_pointer(&full), column);
@@ -197,6 +197,8 @@ static VolTable *make_table(Gathering *gathering) {
   char **names = vol_table_add_texts(table, "subject");
   char **states = vol_table_add_texts(table, "status");
 
+  take_name(gathering, "subject");
+  take_name(gathering, "status");
   for (guint row = 0; row < gathering->subjects->len; row++) {
     const VolSubject *subject = gathering->subjects->pdata[row];
 
@@ -246,6 +248,7 @@ VolTable *vol_cohort_gather(const VolCohort *cohort, VolJob *job, GError **error
   g_auto(Gathering) gathering = {
     g_array_new(false, false, sizeof(Block)),
     g_ptr_array_new_with_free_func(free_column),
+    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     g_ptr_array_new(),
     vol_sources_new(),

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MILLISECONDS = 100, LEAST_MEMORY = 64 << 20, LONGEST_PLEA = 1024 };
+enum { POLL_MILLISECONDS = 100, LEAST_MEMORY = 64 << 20, LONGEST_PLEA = 1024, STOPPED = 130 };
 
 typedef struct {
   VolSubject *subject; /* NULL while the seat is free */
@@ -56,6 +56,8 @@ G_NORETURN static void work(const Pool *pool, int seat, int pipe) {
 
   if (vol_subject_work(pool->seats[seat].subject, pool->cohort, pool->job, &error))
     _exit(EXIT_SUCCESS);
+  if (!vol_job_check(pool->job, NULL))
+    _exit(STOPPED);
   _exit(write(pipe, error->message, strnlen(error->message, LONGEST_PLEA)) > 0 ? 1 : 2);
 }
 
@@ -84,11 +86,17 @@ static void start(Pool *pool, int seat, VolSubject *subject) {
   pool->busy += process > 0;
 }
 
+static bool was_stopped(int status) {
+  return WIFEXITED(status) && WEXITSTATUS(status) == STOPPED;
+}
+
 /* When memory runs out, the kernel sends SIGKILL. */
 static void explain_end(VolSubject *subject, int status, const char *plea) {
   subject->lacked_memory = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
   if (*plea)
     vol_subject_fail(subject, "%s", plea);
+  else if (was_stopped(status))
+    vol_subject_fail(subject, _("Its process was told to stop"));
   else if (subject->lacked_memory)
     vol_subject_fail(subject, _("Its process was killed, perhaps for lack of memory"));
   else if (WIFSIGNALED(status))
@@ -117,7 +125,11 @@ static void finish(Pool *pool, int seat) {
 
     explain_end(subject, status, plea);
     g_variant_dict_insert(&entry, "error", "s", subject->error);
-    vol_ledger_write(pool->cohort, subject, &entry, NULL);
+
+    /* To requeue a task, Slurm may stop this process's child first. The subject then still waits.
+     */
+    if (!was_stopped(status))
+      vol_ledger_write(pool->cohort, subject, &entry, NULL);
   }
 }
 

@@ -5,6 +5,7 @@ sources += files(
   'local.c',
   'plan-file.c',
   'roster.c',
+  'slurm-programs.c',
   'slurm.c',
   'subjects.c',
   'survey.c',

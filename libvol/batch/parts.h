@@ -62,6 +62,5 @@ bool vol_slurm_follow(VolCohort *cohort, bool is_fresh, VolJob *job, GError **er
 bool vol_slurm_submit(VolCohort *cohort, GError **error);
 bool vol_slurm_wait(VolCohort *cohort, VolJob *job, GError **error);
 
-/* What each task asks for. */
-int vol_slurm_get_threads(const VolCohort *cohort);
-uint64_t vol_slurm_get_memory(const VolCohort *cohort);
+/* In a task: keeps the job within what Slurm has granted. */
+void vol_slurm_limit_task(const VolCohort *cohort, VolJob *job);

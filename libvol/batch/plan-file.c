@@ -1,5 +1,6 @@
 /* A batch as a file. Names travel here as bytes, and never through a shell. */
 #include "batch/parts.h"
+#include "batch/slurm-programs.h"
 #include "op/call.h"
 
 #include <unistd.h>
@@ -50,12 +51,28 @@ static void add_words(GPtrArray *array, char **words, guint stride) {
   g_strfreev(words);
 }
 
+/* The folder may be from someone else, and sbatch can be made to run any command. */
+static bool check_sbatch(const GPtrArray *saved, const GPtrArray *settings, GError **error) {
+  if (!vol_pairs_find(settings, "resume") || vol_pairs_find(settings, "sbatch"))
+    return true;
+
+  for (const char *const *pair = vol_strings(saved); *pair; pair += 2)
+    if (g_str_equal(pair[0], "sbatch") && !vol_slurm_are_plain_options(pair[1]))
+      return vol_fail(error, VOL_ERROR_USAGE,
+                      _("The batch gave sbatch these options: %s. If you trust them, give them "
+                        "again with --sbatch"),
+                      pair[1]);
+  return true;
+}
+
 /* A new path is meant from where the user stands, which need not be where the batch ran. */
 static bool decode_options(VolCohort *cohort, char **saved, const GPtrArray *settings,
                            GError **error) {
   g_autoptr(GPtrArray) all = vol_strings_new();
 
   add_words(all, saved, 2);
+  if (!check_sbatch(all, settings, error))
+    return false;
   for (const char *const *pair = vol_strings(settings); *pair; pair += 2) {
     const VolParam *param = vol_param_find(vol_batch_params, pair[0]);
     g_autofree char *path =

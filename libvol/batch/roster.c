@@ -69,9 +69,10 @@ static int find_column(const VolTable *table, const char *const *names) {
 
 static bool check_header(const VolRoster *roster, GError **error) {
   const VolTable *table = roster->table;
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
   for (int column = 0; column < vol_table_count_columns(table); column++)
-    if (vol_table_find_column(table, vol_table_get_name(table, column)) != column)
+    if (!g_hash_table_add(seen, g_ascii_strdown(vol_table_get_name(table, column), -1)))
       return vol_fail(error, VOL_ERROR_FORMAT, _("Two columns are called %s"),
                       vol_table_get_name(table, column));
   return true;

@@ -7,6 +7,8 @@
 
 #include <glob.h>
 
+enum { MOST_SUBJECTS = 1000000 };
+
 typedef struct {
   const VolRecipe *recipe;
   const VolArguments *patterns;
@@ -120,13 +122,20 @@ static size_t measure_common_folder(const GPtrArray *paths) {
   return length;
 }
 
+static bool check_count(int64_t count, GError **error) {
+  return count <= MOST_SUBJECTS ||
+         vol_fail(error, VOL_ERROR_FAILED,
+                  _("There are too many subjects: the limit is %d. Split the batch"),
+                  MOST_SUBJECTS);
+}
+
 static bool add_files(VolCohort *cohort, const VolRecipe *recipe, const VolArguments *patterns,
                       GError **error) {
   g_autoptr(GPtrArray) paths = vol_strings_new();
   g_autoptr(GPtrArray) kept = g_ptr_array_new();
 
   for (const char *const *word = vol_strings(patterns->files); *word; word++)
-    if (!expand(*word, paths, error))
+    if (!expand(*word, paths, error) || !check_count(paths->len, error))
       return false;
 
   bool has_own_stems = sift(paths, kept);
@@ -188,7 +197,8 @@ static bool add_rows(VolCohort *cohort, const VolRecipe *recipe, const VolArgume
   g_auto(VolRoster) roster = {0};
 
   if (!vol_roster_load(&roster, vol_call_get_text(cohort->options, "subjects"), recipe, patterns,
-                       job, error))
+                       job, error) ||
+      !check_count(vol_table_count_rows(roster.table), error))
     return false;
 
   for (int64_t row = 0; row < vol_table_count_rows(roster.table); row++) {

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import pty
 import re
@@ -10,7 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cohort import AWKWARD, CRASH, GREEDY, HANG, RECIPE, build_trap, read_rows, states, write_scan
+from cohort import (AWKWARD, CRASH, FLAKY, GREEDY, HANG, RECIPE, build_trap, read_rows, states,
+                    write_scan)
 from harness import BUILD, ENVIRONMENT, read_nifti, refusal, vol, vol_json, write_nifti
 
 BATCH = ["batch", "r.vol", "in/*.nii", "-o", "out/{stem}.nii.gz", "--table", "out/all.csv"]
@@ -89,6 +91,19 @@ def test_bad_subjects_are_listed_and_the_rest_go_on(trap):
     write_scan("in/1-cut.nii", 1)
     write_scan("absent.nii", 1)
     assert done("batch", "--resume", "../out", cwd="in", env=trap) == ["0-crash", "1-cut", "absent"]
+
+
+@pytest.mark.parametrize("retries, state", [(1, "failed"), (2, "done"), (100, "done")])
+def test_a_failure_is_tried_again_as_often_as_asked(trap, retries, state):
+    Path("r.vol").write_text("trap\n")
+    write_scan("in/b.nii", 1, FLAKY)
+    Path("first").touch()
+    Path("second").touch()
+    result = vol(*BATCH, "absent.nii", "--retries", retries, "--json", env=trap, status=1)
+    assert states(json.loads(result.stdout)) == dict(a="done", b=state, c="done", absent="failed")
+    assert re.findall(r"(\w+) failed, and is tried again: Its process crashed", result.stderr) == \
+        ["b"] * min(retries, 2)
+    assert read_rows("out/all.csv")[1]["status"] == state
 
 
 def test_threads_and_memory_are_shared_and_a_large_subject_gets_all(trap):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cohort import AWKWARD, CRASH, HANG, RECIPE, build_trap, read_rows, states, write_scan
+from cohort import AWKWARD, CRASH, FLAKY, HANG, RECIPE, build_trap, read_rows, states, write_scan
 from harness import ENVIRONMENT, SANITIZED, refusal, vol, vol_json
 
 pytestmark = [pytest.mark.skipif(SANITIZED, reason="the optimised build runs it"),
@@ -38,6 +38,7 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
+MaxArraySize=4
 NodeName=localhost NodeAddr=127.0.0.1 NodeHostname=localhost CPUs=16 RealMemory=16000
 PartitionName=all Nodes=localhost Default=YES State=UP
 """
@@ -95,6 +96,7 @@ def cluster():
 
 
 def test_an_array_gives_the_same_files_and_table(cluster, monkeypatch):
+    """There are more subjects than MaxArraySize allows tasks."""
     Path("it's 5%a \\ $HOME").mkdir()
     monkeypatch.chdir("it's 5%a \\ $HOME")
     Path("r.vol").write_text(RECIPE)
@@ -106,7 +108,7 @@ def test_an_array_gives_the_same_files_and_table(cluster, monkeypatch):
                         "--table", folder + "/all.csv", env=cluster)
 
     batch("here")
-    report = batch("there", "--executor", "slurm", "--tasks", 4, "--threads", 2, "--memory", "300M",
+    report = batch("there", "--executor", "slurm", "--threads", 2, "--memory", "300M",
                    "--sbatch", "--time=7")
     assert report["done"] == len(AWKWARD) and not list(Path().rglob("ran"))
     for name in "all.csv", *(name + ".nii" for name in AWKWARD):
@@ -118,13 +120,13 @@ def test_an_array_gives_the_same_files_and_table(cluster, monkeypatch):
     assert batch("there", "--executor", "slurm")["job"] is None
 
 
-def test_a_cancelled_task_and_a_crash_are_reported_and_submitted_again(cluster):
+def test_a_crash_a_requeue_and_a_cancelled_task_are_reported_and_submitted_again(cluster):
     Path("r.vol").write_text("trap\n" + RECIPE)
     Path("trap").touch()
     for name, width in ("a", 8), ("b", CRASH), ("c", HANG):
         write_scan(f"in/{name}.nii", 1, width)
     words = ["batch", "r.vol", "in/*.nii", "-o", "out/{stem}.nii", "--table", "all.csv",
-             "--executor", "slurm", "--memory", "400M"]
+             "--executor", "slurm", "--memory", "400M", "--sbatch", "-p all --time=5"]
     job = vol_json(*words, "--detach", env=cluster)["job"]
 
     def status():
@@ -133,6 +135,9 @@ def test_a_cancelled_task_and_a_crash_are_reported_and_submitted_again(cluster):
     until(lambda: Path("hanging").exists() and
           slurm(cluster, "squeue", "-hr", "-j", str(job), "-o", "%K") == "2\n")
     assert states(status()) == {"a": "done", "b": "failed", "c": "running"}
+    slurm(cluster, "scontrol", "requeuehold", f"{job}_2")
+    until(lambda: states(status())["c"] != "running")
+    assert states(status())["c"] == "queued"
     slurm(cluster, "scancel", f"{job}_2")
     until(lambda: states(status())["c"] == "failed")
     crashed, cancelled = (subject["error"] for subject in status()["subjects"][1:])
@@ -144,6 +149,42 @@ def test_a_cancelled_task_and_a_crash_are_reported_and_submitted_again(cluster):
     assert states(report) == {"a": "skipped", "b": "done", "c": "done"}
     assert [(row["threads"], row["megabytes"], row["max"]) for row in read_rows("all.csv")] == \
         [("1", "300", "1")] * 3
+
+
+def test_retries_under_a_users_own_defaults_and_requests(cluster):
+    Path("r.vol").write_text("trap\n")
+    Path("first").touch()
+    write_scan("a.nii", 1)
+    write_scan("b.nii", 1, FLAKY)
+    defaults = dict(SBATCH_EXPORT="NONE", SQUEUE_PARTITION="other", SQUEUE_FORMAT2="name")
+    report = vol_json("batch", "r.vol", "?.nii", "--table", "all.csv", "--executor", "slurm",
+                      "--retries", 1, "--tasks", 1, "--sbatch", "-c 3 --mem-per-cpu=200M",
+                      env={**cluster, **defaults})
+    assert [(row["status"], row["threads"], row["megabytes"])
+            for row in report["measurements"]] == [("done", 3, 450)] * 2
+    assert len(list(Path(".vol-batch/logs").iterdir())) == 2
+
+
+def test_another_cluster_is_followed_and_saved_options_are_not_trusted(cluster):
+    """Several clusters need a database, so scripts stand in for Slurm's programs."""
+    Path("bin").mkdir()
+    for name, body in dict(
+            scontrol="echo", sbatch='echo "$@" >>submitted; echo Welcome; echo "7;far"',
+            squeue='case "$*" in *--clusters=far*) echo "CLUSTER: far"; echo 7_0 PENDING; esac'
+    ).items():
+        Path("bin", name).write_text(f"#!/bin/sh\n{body}\n")
+        Path("bin", name).chmod(0o755)
+    env = {**cluster, "PATH": os.path.abspath("bin")}
+    Path("r.vol").write_text(RECIPE)
+    write_scan("a.nii", 1)
+    assert vol_json("batch", "r.vol", "a.nii", "--executor", "slurm", "--detach",
+                    "--sbatch", "-M far --wrap=date", env=env)["job"] == 7
+    assert vol("batch", "--status", ".", env=env).stdout == "1 queued\n"
+
+    again = ["batch", "--resume", ".", "--force", "--detach"]
+    assert "-M far --wrap=date. If you trust them" in refusal(*again, env=env, status=2)
+    vol(*again, "--sbatch", "", env=env)
+    assert Path("submitted").read_text().count("--wrap") == 1
 
 
 def test_a_request_that_the_cluster_refuses_is_explained(cluster):

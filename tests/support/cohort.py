@@ -13,7 +13,8 @@ AWKWARD = ["a b", "it's", 'say "x"', "$(touch ran)", "`touch ran`;", "=1+2", "-o
 RECIPE = "smooth --fwhm 2\nnormalize --method minmax\nstats\n"
 
 # The length of a scan's first axis tells it what to do, for as long as the file "trap" exists.
-CRASH, HANG, GREEDY = 3, 4, 5
+# A flaky one crashes once for each of the files "first" and "second".
+CRASH, HANG, GREEDY, FLAKY = 3, 4, 5, 6
 TRAP = r"""
 #include <signal.h>
 #include <unistd.h>
@@ -34,6 +35,8 @@ static bool run(VolCall *call, GError **error) {
   vol_record_set_int(report, "megabytes", vol_job_get_memory(job) >> 20);
   vol_call_set_output(call, "report", report);
   if (width(call) == 3 && access("trap", F_OK) == 0)
+    raise(SIGUSR1);
+  if (width(call) == 6 && (unlink("first") == 0 || unlink("second") == 0))
     raise(SIGUSR1);
   if (width(call) == 4 && access("trap", F_OK) == 0)
     g_file_set_contents("hanging", "", 0, NULL);
