@@ -4,8 +4,10 @@
 #include "core/base.h"
 #include "core/module.h"
 #include "core/text.h"
-#include "fmri/bids.h"
+#include "fmri/checks.h"
 #include "op/call.h"
+
+enum { MOST_EDGES = 1000000 };
 
 void vol_graph_free(VolGraph *graph) {
   g_strfreev(graph->names);
@@ -124,6 +126,12 @@ VolGraph *vol_graph_new(const VolCall *call, GError **error) {
   *graph = (VolGraph){grid->values->rows, g_steal_pointer(&grid->rows),
                       g_array_new(false, false, sizeof(VolLink))};
   find_links(call, grid->values, graph);
+  if (graph->links->len > MOST_EDGES) {
+    vol_fail(error, VOL_ERROR_FAILED,
+             _("%u edges are too many: the limit is %d. Raise --threshold, or lower --density"),
+             graph->links->len, MOST_EDGES);
+    return NULL;
+  }
   return !regions || place_nodes(graph, regions, error) ? g_steal_pointer(&graph) : NULL;
 }
 

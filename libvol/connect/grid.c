@@ -2,7 +2,7 @@
 
 #include "core/base.h"
 #include "core/text.h"
-#include "fmri/bids.h"
+#include "fmri/checks.h"
 #include "io/text-file.h"
 
 enum { NAMES_SHOWN = 6 };

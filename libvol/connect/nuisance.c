@@ -15,16 +15,6 @@ static double get_period(const VolCall *call, const char *name) {
            : 0;
 }
 
-static bool find_tr(const VolCall *call, double *tr, GError **error) {
-  void *input = vol_call_get_input(call, NULL);
-
-  if (vol_data_get_kind(input) == VOL_KIND_VOLUME)
-    return vol_call_find_tr(call, input, tr, error);
-  *tr = vol_call_get_real(call, "tr");
-  return vol_call_has(call, "tr") ||
-         vol_fail(error, VOL_ERROR_USAGE, _("To filter a table's series, give --tr"));
-}
-
 static bool add_confounds(const VolCall *call, const VolTable *confounds, VolDesign *design,
                           GError **error) {
   const char *patterns = vol_call_get_text(call, "confound-columns");
@@ -51,7 +41,8 @@ VolCleaner *vol_nuisance_make(const VolCall *call, int frames, const VolTable *c
   };
 
   if (!add_confounds(call, confounds, design, error) ||
-      (cleaning.high_pass + cleaning.low_pass > 0 && !find_tr(call, &cleaning.tr, error)))
+      (cleaning.high_pass + cleaning.low_pass > 0 &&
+       !vol_call_find_tr(call, vol_call_get_input(call, NULL), &cleaning.tr, error)))
     return NULL;
 
   g_autoptr(VolCleaner) cleaner = vol_cleaner_new(frames, &cleaning, error);

@@ -4,7 +4,7 @@
 #include "connect/grid.h"
 #include "core/base.h"
 #include "core/text.h"
-#include "fmri/bids.h"
+#include "fmri/atlas.h"
 #include "fmri/series.h"
 #include "model/volume.h"
 
@@ -216,8 +216,7 @@ bool vol_parcels_add_atlas(VolParcels *parcels, VolVolume *atlas, const VolLooku
   if (!tally_labels(atlas, as_one, tally, job, error) ||
       !add_members(parcels, atlas, tally, as_one, job, error))
     return vol_blame_origin(atlas, error);
-  if (vol_volume_get_header(parcels->run)->space == VOL_SPACE_SCANNER &&
-      header->space >= VOL_SPACE_TALAIRACH)
+  if (vol_atlas_is_foreign(header, vol_volume_get_header(parcels->run)))
     vol_job_warn(job, _("The run is in the scanner's space, and the regions are in a template's: "
                         "the series are wrong unless the run was registered to it"));
 

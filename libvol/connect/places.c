@@ -2,7 +2,7 @@
 
 #include "connect/grid.h"
 #include "core/base.h"
-#include "fmri/bids.h"
+#include "fmri/checks.h"
 
 static void clear_place(void *place) {
   g_free(((VolPlace *)place)->name);

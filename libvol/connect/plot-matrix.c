@@ -1,8 +1,10 @@
 #include "connect/grid.h"
 #include "core/base.h"
-#include "fmri/bids.h"
+#include "fmri/checks.h"
 #include "render/module.h"
 #include "render/plot/heat-map.h"
+
+#include <vol/call.h>
 
 static const VolParam params[] = {
   {.name = "title", .type = VOL_PARAM_TEXT, .help = N_("A heading")},

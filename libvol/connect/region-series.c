@@ -3,13 +3,11 @@
 #include "connect/parcels.h"
 #include "connect/places.h"
 #include "core/base.h"
-#include "model/data.h"
+#include "fmri/atlas.h"
 #include "op/call.h"
 
 static const VolParam params[] = {
-  {.name = "lookup",
-   .type = VOL_PARAM_PATH,
-   .help = N_("The names of the atlas's labels; by default, the lookup file beside it")},
+  VOL_LOOKUP_PARAM,
   {.name = "radius",
    .type = VOL_PARAM_REAL,
    .fallback = "6",
@@ -40,14 +38,11 @@ static const VolPort outputs[] = {
 };
 
 static bool add_atlas(const VolCall *call, VolParcels *parcels, GError **error) {
-  VolVolume *atlas = vol_call_get_input(call, "atlas");
-  const char *origin = vol_data_get_origin(atlas);
-  const char *given = vol_call_get_text(call, "lookup");
-  g_autofree char *path = given || !origin ? g_strdup(given) : vol_lookup_find_beside(origin);
-  g_autoptr(VolLookup) names = path ? vol_lookup_load(path, error) : NULL;
+  g_autoptr(VolLookup) names = NULL;
 
-  return (names || !path) &&
-         vol_parcels_add_atlas(parcels, atlas, names, false, vol_call_get_job(call), error);
+  return vol_call_load_atlas_names(call, &names, error) &&
+         vol_parcels_add_atlas(parcels, vol_call_get_input(call, "atlas"), names, false,
+                               vol_call_get_job(call), error);
 }
 
 static bool add_spheres(const VolCall *call, VolParcels *parcels, GError **error) {

@@ -4,9 +4,8 @@
 #include "dcm/inputs.h"
 #include "dcm/results.h"
 #include "fmri/design/run-design.h"
-#include "model/data.h"
 
-enum { MOST_FRAMES = 10000, LONGEST_TR = 100 };
+enum { MOST_FRAMES = 10000 };
 
 /* The data are scaled down to this range, in percent, which the priors expect. */
 static const double WIDEST_RANGE = 4;
@@ -20,12 +19,7 @@ static const VolParam params[] = {
    .type = VOL_PARAM_PATH,
    .flags = VOL_PARAM_REQUIRED,
    .help = N_("A text file with one model, or with several to compare")},
-  {.name = "tr",
-   .type = VOL_PARAM_REAL,
-   .flags = VOL_PARAM_POSITIVE,
-   .unit = "s",
-   .max = LONGEST_TR,
-   .help = N_("Repetition time; by default, from the BIDS sidecar")},
+  VOL_TR_PARAM,
   {.name = "only", .type = VOL_PARAM_TEXT, .help = N_("Fit just the model of this name")},
   {.name = "input-step",
    .type = VOL_PARAM_REAL,
@@ -50,12 +44,7 @@ static const VolParam params[] = {
    .choices = "linearized|nonlinear",
    .fallback = "linearized",
    .help = N_("The balloon model to first order about rest, as in SPM, or in full")},
-  {.name = "high-pass",
-   .type = VOL_PARAM_REAL,
-   .fallback = "128",
-   .unit = "s",
-   .max = INFINITY,
-   .help = N_("Model drifts with a longer period than this; 0 for none")},
+  VOL_DRIFT_PARAM,
   VOL_CONFOUNDS_PARAM,
   {.name = "iterations",
    .type = VOL_PARAM_INT,
@@ -93,29 +82,9 @@ typedef struct {
   const VolDcmExperiment *experiment;
 } Generator;
 
-static bool find_tr(const VolCall *call, double *tr, GError **error) {
-  const VolTable *series = vol_call_get_input(call, NULL);
-
-  if (vol_call_has(call, "tr")) {
-    *tr = vol_call_get_real(call, "tr");
-    return true;
-  }
-
-  g_autoptr(VolRecord) sidecar =
-    vol_bids_load_sidecar(vol_data_get_origin(series), vol_call_get_job(call), error);
-
-  if (!sidecar)
-    return false;
-  *tr = vol_record_get_real(sidecar, "RepetitionTime");
-  if (*tr > 0 && *tr <= LONGEST_TR)
-    return true;
-  vol_fail(error, VOL_ERROR_FAILED,
-           _("No sidecar gives the repetition time (TR) of these series. Give --tr in seconds"));
-  return vol_blame_origin(series, error);
-}
-
 static bool find_experiment(const VolCall *call, VolDcmExperiment *experiment, GError **error) {
-  if (!find_tr(call, &experiment->tr, error))
+  if (!vol_call_find_tr(call, vol_call_get_input(call, NULL), &experiment->tr, error) ||
+      !vol_require_seconds(experiment->tr, error))
     return false;
   experiment->start = vol_call_has(call, "reference-time")
                         ? vol_call_get_real(call, "reference-time")
@@ -159,10 +128,12 @@ static VolMatrix *make_confounds(const VolCall *call, double tr, GError **error)
   g_autoptr(VolDesign) design = vol_design_new((int)frames);
 
   vol_design_add_constant(design);
-  vol_design_add_drifts(design, tr, vol_call_get_real(call, "high-pass"));
+  if (!vol_design_add_cosines(design, tr, vol_call_get_real(call, "high-pass"), "high-pass",
+                              error) ||
+      !vol_call_add_confounds(call, 0, design, error))
+    return NULL;
 
-  g_autoptr(VolMatrix) basis =
-    vol_call_add_confounds(call, 0, design, error) ? vol_design_factor(design, NULL, error) : NULL;
+  g_autoptr(VolMatrix) basis = vol_design_factor(design, NULL, error);
 
   return basis ? vol_matrix_transpose(basis) : NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "core/base.h"
 #include "core/text.h"
-#include "fmri/bids.h"
+#include "fmri/checks.h"
 
 /* An instant is a pulse of unit area that lasts this part of a frame. */
 static const double INSTANT = 1.0 / 16;

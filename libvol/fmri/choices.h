@@ -1,4 +1,4 @@
-/* Parameters that `vol fmri` shares with the operations that it passes them on to. */
+/* Parameters that several operations share. */
 #pragma once
 
 /* clang-format off */
@@ -26,4 +26,25 @@
   {.name = "correction", .type = VOL_PARAM_CHOICE, .choices = "none|bonferroni|fdr",               \
    .fallback = "fdr",                                                                              \
    .help = N_("Hold alpha for each voxel, for any false voxel at all, or for the share of them")}
+
+#define VOL_TAIL_PARAM                                                                             \
+  {.name = "tail", .type = VOL_PARAM_CHOICE, .choices = "both|positive|negative",                  \
+   .fallback = "both", .help = N_("The signs that count")}
+
+#define VOL_ALPHA_PARAM                                                                            \
+  {.name = "alpha", .type = VOL_PARAM_REAL, .flags = VOL_PARAM_POSITIVE, .fallback = "0.05",       \
+   .max = 1, .slider_max = 0.1, .help = N_("The error rate to allow")}
+
+#define VOL_PERCENT_PARAM                                                                          \
+  {.name = "scale", .type = VOL_PARAM_CHOICE, .choices = "percent|none", .fallback = "percent",    \
+   .help = N_("Give effects in percent of each voxel's mean in each run, or in the data's units")}
 /* clang-format on */
+
+typedef enum { VOL_NOISE_OLS, VOL_NOISE_AR1 } VolNoise;
+typedef enum { VOL_EFFECT_PERCENT, VOL_EFFECT_UNSCALED } VolEffectScale;
+typedef enum { VOL_TAIL_BOTH, VOL_TAIL_POSITIVE, VOL_TAIL_NEGATIVE } VolTail;
+
+/* A value turned so that larger is more significant. */
+static inline double vol_tail_fold(VolTail tail, double value) {
+  return tail == VOL_TAIL_NEGATIVE || (tail == VOL_TAIL_BOTH && value < 0) ? -value : value;
+}

@@ -1,8 +1,10 @@
 sources += files(
+  'atlas.c',
   'bayes/bayes-glm.c',
   'bayes/bayes.c',
   'bayes/variational.c',
   'bids.c',
+  'checks.c',
   'decode/decode.c',
   'decode/patterns.c',
   'decode/searchlight.c',
@@ -31,7 +33,9 @@ sources += files(
   'preprocess/slice-timing.c',
   'preprocess/tsnr.c',
   'series.c',
+  'sidecar.c',
   'tails.c',
+  'timing.c',
   'voxels.c',
 )
 simd_sources += files(

@@ -2,12 +2,10 @@
 
 #include "core/base.h"
 #include "core/memory.h"
-#include "fmri/bids.h"
+#include "fmri/voxels.h"
 #include "model/bricks.h"
 #include "model/volume.h"
 #include "op/engine.h"
-
-#include <stdlib.h>
 
 enum { ROW_BYTES = VOL_BATCH * sizeof(float) };
 
@@ -74,16 +72,6 @@ static bool walk_tile(const void *state, const VolTile *in, VolTile *out, GError
   return vol_job_check(walk->job, error);
 }
 
-bool vol_require_one_frame(const VolVolume *volume, GError **error) {
-  int frames = (int)vol_volume_get_header(volume)->shape[3];
-
-  if (frames == 1)
-    return true;
-  vol_fail(error, VOL_ERROR_FAILED,
-           _("It has %d frames, where one is needed. Pick one with `vol select-frames`"), frames);
-  return vol_blame_origin(volume, error);
-}
-
 static bool fail_empty(const VolVolume *mask, GError **error) {
   vol_fail(error, VOL_ERROR_FAILED, _("The mask is empty"));
   return vol_blame_origin(mask, error);
@@ -135,17 +123,12 @@ static bool list_voxels(VolSeries *series, VolVolume *run, VolVolume *mask, VolJ
   return series->count > 0 || fail_empty(mask, error);
 }
 
-static int compare_voxels(const void *a, const void *b) {
-  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static void keep_batch(const void *state, const VolBatch *batch) {
   const VolSeries *series = state;
 
   for (int lane = 0; lane < batch->count; lane++) {
-    const int64_t *place =
-      bsearch(&batch->voxels[lane], series->voxels, series->count, sizeof *place, compare_voxels);
-    float *values = series->values + (place - series->voxels) * series->frames;
+    int64_t place = vol_voxels_find(series->voxels, series->count, batch->voxels[lane]);
+    float *values = series->values + place * series->frames;
 
     for (int frame = 0; frame < series->frames; frame++)
       values[frame] = batch->series[frame][lane];

@@ -1,7 +1,7 @@
 /* The time series of a run's voxels, on all threads and under the memory budget. */
 #pragma once
 
-#include <vol/volume.h>
+#include "fmri/checks.h"
 
 enum { VOL_BATCH = 16 };
 
@@ -42,8 +42,5 @@ typedef struct {
 
 VolSeries *vol_series_gather(VolVolume *run, VolVolume *mask, VolJob *job, GError **error);
 void vol_series_free(VolSeries *series);
-
-/* For masks and maps. */
-bool vol_require_one_frame(const VolVolume *volume, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VolSeries, vol_series_free)

@@ -10,6 +10,12 @@ static int compare_voxels(const void *a, const void *b) {
   return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+int64_t vol_voxels_find(const int64_t *voxels, int64_t count, int64_t wanted) {
+  const int64_t *found = bsearch(&wanted, voxels, count, sizeof *voxels, compare_voxels);
+
+  return found ? found - voxels : -1;
+}
+
 int64_t vol_voxels_find_near(const int64_t *voxels, int64_t count, const int64_t shape[3],
                              int64_t place, const int64_t offset[3]) {
   int64_t wanted = voxels[place];
@@ -22,10 +28,7 @@ int64_t vol_voxels_find_near(const int64_t *voxels, int64_t count, const int64_t
       return -1;
     wanted += offset[axis] * stride;
   }
-
-  const int64_t *found = bsearch(&wanted, voxels, count, sizeof *voxels, compare_voxels);
-
-  return found ? found - voxels : -1;
+  return vol_voxels_find(voxels, count, wanted);
 }
 
 VolVolume *vol_voxels_scatter(const int64_t *voxels, int64_t count, const VolHeader *grid,

@@ -3,8 +3,10 @@
 
 #include <vol/volume.h>
 
-/* The place in the list of the voxel at an offset from the one at `place`; -1 if it is not there.
- */
+/* The place of a voxel in the list; -1 if it is not there. */
+int64_t vol_voxels_find(const int64_t *voxels, int64_t count, int64_t wanted);
+
+/* The same, for the voxel at an offset from the one at `place`. */
 int64_t vol_voxels_find_near(const int64_t *voxels, int64_t count, const int64_t shape[3],
                              int64_t place, const int64_t offset[3]);
 

@@ -3,14 +3,12 @@
 #include "fmri/design/run-design.h"
 #include "study/page.h"
 
-#define PASS_ON(name) name, vol_study_get_option(study, name)
-
 static VolCall *plan_fit(VolStudy *study, const VolContrast *contrast, const GPtrArray *runs,
-                         VolVolume *mask, const char *start_time) {
+                         VolVolume *mask) {
   VolCall *call =
     vol_study_plan(study, "glm", VOL_INPUTS({"mask", mask}),
-                   VOL_ARGS("contrast", contrast->weights, "reference-time", start_time,
-                            PASS_ON("noise"), PASS_ON("hrf"), PASS_ON("high-pass"), PASS_ON("tr")));
+                   VOL_ARGS("contrast", contrast->weights, VOL_PASS_ON("noise"), VOL_PASS_ON("hrf"),
+                            VOL_PASS_ON("high-pass"), VOL_PASS_ON("tr")));
 
   for (guint i = 0; !study->error && i < runs->len; i++)
     vol_call_add_input(call, NULL, runs->pdata[i], &study->error);
@@ -26,7 +24,7 @@ void vol_study_try_contrast(VolStudy *study, const VolRunSet *set, const VolCont
     g_ptr_array_add(runs, vol_study_load(study, set->runs->pdata[i], VOL_KIND_VOLUME));
   vol_job_set_header_only(study->job, false);
 
-  g_autoptr(VolCall) call = plan_fit(study, contrast, runs, NULL, NULL);
+  g_autoptr(VolCall) call = plan_fit(study, contrast, runs, NULL);
 
   for (int run = 0; !study->error && !*problem && run < (int)runs->len; run++) {
     call->job = study->job;
@@ -42,7 +40,7 @@ void vol_study_try_contrast(VolStudy *study, const VolRunSet *set, const VolCont
 
 static VolCall *fit(VolStudy *study, const VolChain *chain, const VolContrast *contrast) {
   const char *columns = vol_study_get_option(study, "confound-columns");
-  VolCall *call = plan_fit(study, contrast, chain->smoothed, chain->mask, chain->start_time);
+  VolCall *call = plan_fit(study, contrast, chain->smoothed, chain->mask);
 
   for (guint i = 0; !study->error && columns && i < chain->confounds->len; i++)
     vol_call_add_input(call, "confounds", chain->confounds->pdata[i], &study->error);
@@ -134,12 +132,12 @@ void vol_study_analyse(VolStudy *study, VolChain *chain, const VolContrast *cont
 
   g_autoptr(VolCall) test = vol_study_run(
     study, vol_study_plan(study, "significance", VOL_INPUTS({NULL, z}, {"mask", chain->mask}),
-                          VOL_ARGS(PASS_ON("correction"), PASS_ON("alpha"), "tail",
+                          VOL_ARGS(VOL_PASS_ON("correction"), VOL_PASS_ON("alpha"), "tail",
                                    is_f ? "positive" : vol_study_get_option(study, "tail"))));
   VolVolume *kept = vol_output_of(test, NULL);
   g_autoptr(VolTable) clusters = vol_study_apply(
     study, "clusters", VOL_INPUTS({NULL, kept}, {"atlas", is_normalized ? study->atlas : NULL}),
-    VOL_ARGS("threshold", "0", PASS_ON("min-voxels"), "lookup",
+    VOL_ARGS("threshold", "0", VOL_PASS_ON("min-voxels"), "lookup",
              is_normalized ? vol_study_get_option(study, "lookup") : NULL));
 
   vol_study_save(study, kept, "%s_stat-z_desc-thresholded_statmap.nii.gz", stem);

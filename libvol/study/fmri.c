@@ -1,23 +1,13 @@
 /* The `fmri` operation: a whole study, subject after subject. */
+#include "fmri/atlas.h"
 #include "fmri/bids.h"
+#include "fmri/checks.h"
 #include "fmri/choices.h"
-#include "fmri/glm/permute.h"
+#include "model/data.h"
+#include "model/volume.h"
 #include "study/page.h"
 
 enum { LONGEST_LABEL = 60 };
-
-static const char DESCRIPTION[] =
-  "{\n"
-  "  \"Name\": \"Volscope fMRI results\",\n"
-  "  \"BIDSVersion\": \"1.9.0\",\n"
-  "  \"DatasetType\": \"derivative\",\n"
-  "  \"GeneratedBy\": [{\"Name\": \"Volscope\", \"Version\": \"" VOL_VERSION "\"}]\n"
-  "}\n";
-
-/* The kinds of file that BIDS has yet to standardise. */
-static const char IGNORED[] =
-  "*.html\nfigures/\n*_xfm.*\n*_boldref.*\n*_boldmap.*\n*_timeseries.*\n"
-  "*_design.*\n*_statmap.*\n*_clusters.*\n";
 
 static const VolParam params[] = {
   {.name = "bids-dir",
@@ -37,6 +27,10 @@ static const VolParam params[] = {
    .type = VOL_PARAM_TEXT,
    .flags = VOL_PARAM_JOINS,
    .help = N_("The subjects to take, as 01,02; by default, all")},
+  {.name = "session",
+   .type = VOL_PARAM_TEXT,
+   .flags = VOL_PARAM_JOINS,
+   .help = N_("The sessions to take; by default, all")},
   {.name = "task",
    .type = VOL_PARAM_TEXT,
    .flags = VOL_PARAM_JOINS,
@@ -91,9 +85,7 @@ static const VolParam params[] = {
   {.name = "atlas",
    .type = VOL_PARAM_PATH,
    .help = N_("Labels in the template's space, to name the peaks by")},
-  {.name = "lookup",
-   .type = VOL_PARAM_PATH,
-   .help = N_("The names of the atlas's labels; by default, the lookup file beside it")},
+  VOL_LOOKUP_PARAM,
   {0},
 };
 
@@ -166,23 +158,24 @@ static char *name_template(const VolCall *call) {
   return *label ? g_steal_pointer(&label) : g_strdup("template");
 }
 
-/* The folder may hold earlier results of ours, but no other data set. */
-static void describe_dataset(VolStudy *study) {
-  g_autofree char *path = vol_study_dup_path(study, "dataset_description.json");
-  g_autofree char *old = NULL;
-  g_autofree char *from = realpath(vol_study_get_option(study, "bids-dir"), NULL);
-  g_autofree char *to = realpath(vol_study_get_option(study, "output"), NULL);
+/* Many templates' headers say "scanner". The results take their header from it, and must not pass
+ * for scans that were never normalised. */
+static VolVolume *load_template(VolStudy *study) {
+  const char *path = vol_study_get_option(study, "template");
+  g_autoptr(VolVolume) loaded = vol_study_load(study, path, VOL_KIND_VOLUME);
 
-  if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-    g_file_get_contents(path, &old, NULL, NULL);
-  if (path && (g_strcmp0(from, to) == 0 || (old && !strstr(old, "\"Name\": \"Volscope\""))))
-    vol_fail(&study->error, VOL_ERROR_USAGE,
-             _("%s holds another data set. Give -o a folder of its own, such as "
-               "derivatives/volscope"),
-             vol_study_get_option(study, "output"));
+  if (!loaded || vol_volume_get_header(loaded)->space != VOL_SPACE_SCANNER)
+    return g_steal_pointer(&loaded);
 
-  vol_study_write(study, DESCRIPTION, "dataset_description.json");
-  vol_study_write(study, IGNORED, ".bidsignore");
+  VolHeader header = *vol_volume_get_header(loaded);
+
+  header.space = VOL_SPACE_ALIGNED;
+
+  VolVolume *template = vol_volume_with_header(loaded, &header);
+
+  ((VolData *)template)->path = g_strdup(path);
+  vol_data_set_sources(template, ((VolData *)loaded)->sources);
+  return template;
 }
 
 static void clear_study(VolStudy *study) {
@@ -198,10 +191,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VolStudy, clear_study)
 
 static bool begin(VolStudy *study, GError **error) {
   g_array_set_clear_func(study->findings, clear_finding);
-  study->template = vol_study_load(study, vol_study_get_option(study, "template"), VOL_KIND_VOLUME);
+  study->template = load_template(study);
   study->template_name = study->template ? name_template(study->call) : NULL;
   study->atlas = vol_study_load(study, vol_study_get_option(study, "atlas"), VOL_KIND_VOLUME);
-  describe_dataset(study);
+  if (study->template && !study->error)
+    vol_require_one_frame(study->template, &study->error);
+  vol_study_describe_dataset(study);
   if (!study->error)
     return true;
   g_propagate_error(error, g_steal_pointer(&study->error));
@@ -209,9 +204,10 @@ static bool begin(VolStudy *study, GError **error) {
 }
 
 static bool run(VolCall *call, GError **error) {
-  g_autoptr(GPtrArray) subjects = vol_layout_find_subjects(vol_call_get_text(call, "bids-dir"),
-                                                           vol_call_get_text(call, "subject"),
-                                                           vol_call_get_text(call, "task"), error);
+  VolSelection wanted = {vol_call_get_text(call, "subject"), vol_call_get_text(call, "session"),
+                         vol_call_get_text(call, "task")};
+  g_autoptr(GPtrArray) subjects =
+    vol_layout_find_subjects(vol_call_get_text(call, "bids-dir"), &wanted, error);
   g_auto(VolStudy) study = {call, vol_call_get_job(call), .contrasts = parse_contrasts(call, NULL),
                             .findings = g_array_new(false, false, sizeof(VolFinding))};
   g_autoptr(GStrvBuilder) failed = g_strv_builder_new();
@@ -219,7 +215,7 @@ static bool run(VolCall *call, GError **error) {
   if (!subjects || !begin(&study, error))
     return false;
   for (guint i = 0; i < subjects->len; i++) {
-    const VolSubject *subject = subjects->pdata[i];
+    const VolParticipant *subject = subjects->pdata[i];
 
     if (!vol_study_do_subject(&study, subject))
       g_strv_builder_add(failed, subject->name);
@@ -242,8 +238,8 @@ const VolOp vol_op_fmri = {
   .summary = N_("Take a BIDS study from raw runs to thresholded maps, with a report"),
   .description = N_(
     "For each subject: slice timing; motion correction, registration to the T1 and normalisation, "
-    "in "
-    "one interpolation; smoothing; a GLM with fixed effects across runs; a threshold and clusters. "
+    "in one interpolation; smoothing; a GLM with fixed effects across runs; a threshold and "
+    "clusters. "
     "It writes BIDS derivatives and a report, sub-LABEL.html. If a subject fails, the others are "
     "still done, and the command then fails with its name."),
   .category = N_("fMRI"),

@@ -42,7 +42,7 @@ static bool check_filter(const Filter *filter, GError **error) {
   for (char **label = filter->wanted; label && *label; label++)
     if (!g_ptr_array_find_with_equal_func(filter->seen, *label, g_str_equal, NULL))
       return vol_fail(error, VOL_ERROR_FAILED, _("The study has no %s-%s. It has: %s"), filter->key,
-                      *label, seen);
+                      *label, *seen ? seen : _("none"));
   return true;
 }
 
@@ -99,7 +99,7 @@ static void free_set(void *data) {
   g_free(set);
 }
 
-static void add_run(VolSubject *subject, const char *folder, const char *path) {
+static void add_run(VolParticipant *subject, const char *folder, const char *path) {
   g_autofree char *name = name_set(path);
   VolRunSet *set = NULL;
 
@@ -115,7 +115,8 @@ static void add_run(VolSubject *subject, const char *folder, const char *path) {
 }
 
 /* `visit` is the subject's folder or a session's, from the root. */
-static void add_visit(VolSubject *subject, const char *root, const char *visit, Filter *tasks) {
+static void add_visit(VolParticipant *subject, const char *root, const char *visit,
+                      Filter *sessions, Filter *tasks) {
   g_autofree char *anat = g_build_filename(root, visit, "anat", NULL);
   g_autofree char *func = g_build_filename(root, visit, "func", NULL);
   g_autofree char *folder = g_build_filename(visit, "func", NULL);
@@ -126,27 +127,29 @@ static void add_visit(VolSubject *subject, const char *root, const char *visit, 
     if (is_scan(anatomies->pdata[i]))
       subject->anatomy = g_strdup(anatomies->pdata[i]);
   for (guint i = 0; i < runs->len; i++)
-    if (is_scan(runs->pdata[i]) && passes(tasks, runs->pdata[i]))
+    if (is_scan(runs->pdata[i]) && passes(sessions, runs->pdata[i]) &&
+        passes(tasks, runs->pdata[i]))
       add_run(subject, folder, runs->pdata[i]);
 }
 
-static VolSubject *read_subject(const char *root, const char *folder, Filter *tasks) {
-  VolSubject *subject = g_new0(VolSubject, 1);
-  g_autoptr(GPtrArray) sessions = list_matches(folder, "ses-*");
+static VolParticipant *read_subject(const char *root, const char *folder, Filter *sessions,
+                                    Filter *tasks) {
+  VolParticipant *subject = g_new0(VolParticipant, 1);
+  g_autoptr(GPtrArray) visits = list_matches(folder, "ses-*");
 
   subject->name = g_path_get_basename(folder);
   subject->sets = g_ptr_array_new_with_free_func(free_set);
-  add_visit(subject, root, subject->name, tasks);
-  for (guint i = 0; i < sessions->len; i++) {
-    g_autofree char *visit = g_strconcat(subject->name, strrchr(sessions->pdata[i], '/'), NULL);
+  add_visit(subject, root, subject->name, sessions, tasks);
+  for (guint i = 0; i < visits->len; i++) {
+    g_autofree char *visit = g_strconcat(subject->name, strrchr(visits->pdata[i], '/'), NULL);
 
-    add_visit(subject, root, visit, tasks);
+    add_visit(subject, root, visit, sessions, tasks);
   }
   return subject;
 }
 
 static void free_subject(void *data) {
-  VolSubject *subject = data;
+  VolParticipant *subject = data;
 
   g_free(subject->name);
   g_free(subject->anatomy);
@@ -166,20 +169,20 @@ static bool fail_empty(const char *root, GError **error) {
     name);
 }
 
-GPtrArray *vol_layout_find_subjects(const char *root, const char *subjects, const char *tasks,
-                                    GError **error) {
+GPtrArray *vol_layout_find_subjects(const char *root, const VolSelection *wanted, GError **error) {
   g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(free_subject);
   g_autoptr(GPtrArray) folders = list_matches(root, "sub-*");
-  g_auto(Filter) by_subject = make_filter("sub", subjects);
-  g_auto(Filter) by_task = make_filter("task", tasks);
+  g_auto(Filter) by_subject = make_filter("sub", wanted->subjects);
+  g_auto(Filter) by_session = make_filter("ses", wanted->sessions);
+  g_auto(Filter) by_task = make_filter("task", wanted->tasks);
 
   for (guint i = 0; i < folders->len; i++)
     if (g_file_test(folders->pdata[i], G_FILE_TEST_IS_DIR) &&
         passes(&by_subject, folders->pdata[i]))
-      g_ptr_array_add(found, read_subject(root, folders->pdata[i], &by_task));
+      g_ptr_array_add(found, read_subject(root, folders->pdata[i], &by_session, &by_task));
 
   bool ok = (by_subject.seen->len > 0 || fail_empty(root, error)) &&
-            check_filter(&by_subject, error) &&
+            check_filter(&by_subject, error) && check_filter(&by_session, error) &&
             (by_task.seen->len > 0 || fail_empty(root, error)) && check_filter(&by_task, error);
 
   return ok ? g_steal_pointer(&found) : NULL;

@@ -14,12 +14,17 @@ typedef struct {
   char *name;    /* "sub-01" */
   char *anatomy; /* the path of the first T1-weighted scan, or NULL */
   GPtrArray *sets;
-} VolSubject;
+} VolParticipant;
 
-/* Labels between commas, with or without "sub-" or "task-"; NULL takes all. Fails if that leaves no
- * run, or if a label matches nothing. */
-GPtrArray *vol_layout_find_subjects(const char *root, const char *subjects, const char *tasks,
-                                    GError **error);
+/* Labels between commas, with or without "sub-" and the like; NULL takes all. */
+typedef struct {
+  const char *subjects;
+  const char *sessions;
+  const char *tasks;
+} VolSelection;
+
+/* Fails if there is no run, or if a label matches nothing. */
+GPtrArray *vol_layout_find_subjects(const char *root, const VolSelection *wanted, GError **error);
 
 /* The file's name up to its last underscore: "sub-01_task-faces_run-1". */
 char *vol_layout_dup_entities(const char *path);

@@ -1,5 +1,6 @@
 sources += files(
   'analyse.c',
+  'describe.c',
   'figures.c',
   'fmri.c',
   'layout.c',

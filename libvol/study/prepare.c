@@ -1,16 +1,12 @@
 /* Takes one run from its raw file to where the model can be fitted. */
 #include "align/motion.h"
 #include "core/text.h"
-#include "fmri/bids.h"
-#include "fmri/preprocess/gaps.h"
-#include "io/text-file.h"
+#include "fmri/checks.h"
 #include "measure/distribution.h"
 #include "model/views.h"
 #include "study/page.h"
 
 #include <float.h>
-
-enum { LARGEST_EVENTS = 1 << 26 };
 
 /* The surface that finds a brain needs most of a human head, in voxels no coarser than this. */
 #define LEAST_EXTENT 70.0
@@ -24,24 +20,30 @@ static void adopt_reference(VolStudy *study, VolChain *chain, VolVolume *raw) {
   chain->space_entity = chain->space ? g_strconcat("_space-", chain->space, NULL) : g_strdup("");
 }
 
+static bool wants_slice_timing(const VolStudy *study, const VolRun *run) {
+  if (!vol_call_get_bool(study->call, "slice-timing"))
+    return false;
+  if (vol_call_has(study->call, "slice-order"))
+    return true;
+  if (run->sidecar->slice_times && !run->timing.is_even)
+    vol_job_warn(study->job, _("Slice timing is not corrected, as the frames are unevenly spaced"));
+  return run->sidecar->slice_times && run->timing.is_even && !run->sidecar->is_slice_timed;
+}
+
 /* Later runs are shifted to the same time as the first, since they share a model. */
-static VolVolume *correct_timing(VolStudy *study, VolChain *chain, VolVolume *raw,
-                                 const VolRecord *sidecar) {
-  const char *order = vol_study_get_option(study, "slice-order");
-  int count;
-  g_autofree double *times = vol_bids_dup_list(sidecar, "SliceTiming", &count);
+static VolVolume *correct_timing(VolStudy *study, VolChain *chain, VolRun *run) {
+  if (!wants_slice_timing(study, run))
+    return vol_ref(run->raw);
 
-  if (!vol_call_get_bool(study->call, "slice-timing") || (!order && !times))
-    return NULL;
-
-  g_autoptr(VolCall) call = vol_study_run(
-    study, vol_study_plan(study, "slice-timing", VOL_INPUTS({NULL, raw}),
-                          VOL_ARGS("slice-order", order, "reference-time", chain->start_time, "tr",
-                                   vol_study_get_option(study, "tr"))));
+  g_autoptr(VolCall) call =
+    vol_study_run(study, vol_study_plan(study, "slice-timing", VOL_INPUTS({NULL, run->raw}),
+                                        VOL_ARGS(VOL_PASS_ON("slice-order"), VOL_PASS_ON("tr"),
+                                                 "reference-time", chain->start_time)));
 
   if (call && !chain->start_time)
     chain->start_time = g_strdup(
       vol_format_real(vol_record_get_real(vol_output_of(call, "report"), "reference_time")).text);
+  run->is_slice_timed = call != NULL;
   return vol_ref(vol_output_of(call, NULL));
 }
 
@@ -69,16 +71,14 @@ static VolVolume *find_brain(VolStudy *study, const VolChain *chain) {
 }
 
 static void adopt_mean(VolStudy *study, VolChain *chain, VolVolume *moved) {
-  g_autofree char *sidecar =
-    g_strconcat(chain->stem, chain->space_entity, "_desc-brain_mask.json", NULL);
+  g_autofree char *name = g_strconcat(chain->stem, chain->space_entity, "_desc-brain_mask", NULL);
 
   chain->mean = vol_study_apply(study, "reduce", VOL_INPUTS({NULL, moved}), NULL);
   chain->mask = find_brain(study, chain);
   chain->backdrop = chain->backdrop ?: chain->mean;
   vol_study_save(study, chain->mean, "%s%s_boldref.nii.gz", chain->stem, chain->space_entity);
-  vol_study_save(study, chain->mask, "%s%s_desc-brain_mask.nii.gz", chain->stem,
-                 chain->space_entity);
-  vol_study_write(study, "{\"Type\": \"Brain\"}\n", sidecar);
+  vol_study_save(study, chain->mask, "%s.nii.gz", name);
+  vol_study_describe_mask(study, chain, name);
 }
 
 static const struct {
@@ -127,85 +127,61 @@ static VolTable *save_confounds(VolStudy *study, const char *stem, const VolTabl
   return table;
 }
 
-/* The model of a run that was not corrected takes its frames' times from these. */
-static void keep_timing(VolRecord *sidecar, const VolRecord *original) {
-  int count;
-  g_autofree double *times = vol_bids_dup_list(original, "SliceTiming", &count);
-
-  if (times)
-    vol_record_set_reals(sidecar, "SliceTiming", times, count);
-  if (isfinite(vol_record_get_real(original, "StartTime")))
-    vol_record_set_real(sidecar, "StartTime", vol_record_get_real(original, "StartTime"));
+static void clear_run(VolRun *run) {
+  g_free(run->stem);
+  vol_unref(run->raw);
+  g_clear_pointer(&run->sidecar, vol_sidecar_free);
+  vol_timing_clear(&run->timing);
+  vol_unref(run->motion);
 }
 
-/* With the TR, the start time and the events beside it, the saved run serves `glm` as it is. */
-static void describe_run(VolStudy *study, const char *name, const char *stem, const VolVolume *raw,
-                         const VolRecord *original, const char *start_time) {
-  const char *path = vol_data_get_path(raw);
-  g_autoptr(VolRecord) sidecar = vol_record_new();
-  g_autofree char *task = vol_bids_dup_entity(path, "task");
-  g_autofree char *events_path = vol_bids_find(path, "events.tsv");
-  g_autofree char *events_name = g_strconcat(stem, "_events.tsv", NULL);
-  double tr;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VolRun, clear_run)
 
-  if (study->error || !vol_call_find_tr(study->call, raw, &tr, &study->error))
-    return;
-  vol_record_set_text(sidecar, "TaskName", task ?: "");
-  vol_record_set_real(sidecar, "RepetitionTime", tr);
-  vol_record_set(sidecar, "SkullStripped", g_variant_new_boolean(false));
-  vol_record_set(sidecar, "SliceTimingCorrected", g_variant_new_boolean(start_time != NULL));
-  if (start_time)
-    vol_record_set_real(sidecar, "StartTime", g_ascii_strtod(start_time, NULL));
-  else
-    keep_timing(sidecar, original);
-  vol_study_save(study, sidecar, "%s.json", name);
+static bool open_run(VolStudy *study, VolRun *run) {
+  run->raw = vol_study_load(study, run->path, VOL_KIND_VOLUME);
+  if (run->raw && vol_require_series(run->raw, &study->error))
+    run->sidecar = vol_bids_load_sidecar(run->path, study->job, &study->error);
+  return run->sidecar && vol_call_find_timing(study->call, run->raw, &run->timing, &study->error);
+}
 
-  g_autofree char *events =
-    events_path && !study->error
-      ? vol_text_file_load(events_path, LARGEST_EVENTS, study->job, &study->error)
-      : NULL;
-
-  if (events)
-    vol_study_write(study, events, events_name);
+/* BIDS wants the header and the sidecar to agree. */
+static VolVolume *state_tr(VolStudy *study, VolVolume *volume, const VolTiming *timing) {
+  if (!volume || !timing->is_even ||
+      (float)vol_volume_get_header(volume)->time_step == (float)timing->tr)
+    return vol_ref(volume);
+  return vol_study_apply(study, "set-geometry", VOL_INPUTS({NULL, volume}),
+                         VOL_ARGS("tr", vol_format_real(timing->tr).text));
 }
 
 /* Motion is measured before slice timing mixes the frames. It and the transforms are then applied
  * in one interpolation. */
-static VolVolume *correct(VolStudy *study, VolChain *chain, const char *path, const char *stem,
-                          VolTable **motion) {
-  g_autoptr(VolVolume) raw = vol_study_load(study, path, VOL_KIND_VOLUME);
-  g_autoptr(VolRecord) sidecar = raw && vol_require_series(raw, &study->error)
-                                   ? vol_bids_load_sidecar(path, study->job, &study->error)
-                                   : NULL;
+static VolVolume *correct(VolStudy *study, VolChain *chain, VolRun *run) {
+  if (!chain->reference)
+    adopt_reference(study, chain, run->raw);
+  if (!study->error && vol_call_get_bool(study->call, "realign"))
+    run->motion = vol_motion_estimate(run->raw, chain->reference, NULL, study->job, &study->error);
+  if (run->motion)
+    vol_study_save(study, run->motion, "%s_desc-motion_timeseries.tsv", run->stem);
 
-  if (sidecar && !chain->reference)
-    adopt_reference(study, chain, raw);
-  if (study->error)
-    return NULL;
-  if (vol_call_get_bool(study->call, "realign"))
-    *motion = vol_motion_estimate(raw, chain->reference, NULL, study->job, &study->error);
-  if (*motion)
-    vol_study_save(study, *motion, "%s_desc-motion_timeseries.tsv", stem);
-
-  g_autoptr(VolVolume) timed = correct_timing(study, chain, raw, sidecar);
-  g_autofree char *name = g_strconcat(stem, chain->space_entity, "_desc-preproc_bold", NULL);
-  VolVolume *moved =
+  g_autofree char *name = g_strconcat(run->stem, chain->space_entity, "_desc-preproc_bold", NULL);
+  g_autoptr(VolVolume) timed = correct_timing(study, chain, run);
+  g_autoptr(VolVolume) moved =
     vol_study_apply(study, "resample",
-                    VOL_INPUTS({NULL, timed ?: raw}, {"like", chain->grid}, {"motion", *motion},
+                    VOL_INPUTS({NULL, timed}, {"like", chain->grid}, {"motion", run->motion},
                                {"transform", chain->to_target},
                                {"transform", chain->to_target ? study->to_template : NULL}),
                     VOL_ARGS("interp", "cubic"));
+  VolVolume *result = state_tr(study, moved, &run->timing);
 
-  vol_study_save(study, moved, "%s.nii.gz", name);
-  describe_run(study, name, stem, raw, sidecar, timed ? chain->start_time : NULL);
-  return moved;
+  vol_study_save(study, result, "%s.nii.gz", name);
+  vol_study_describe_run(study, chain, run, name);
+  return result;
 }
 
 void vol_study_prepare_run(VolStudy *study, VolChain *chain, const char *path) {
   g_autofree char *name = vol_layout_dup_entities(path);
-  g_autofree char *stem = g_build_filename(chain->set->folder, name, NULL);
-  g_autoptr(VolTable) motion = NULL;
-  g_autoptr(VolVolume) moved = correct(study, chain, path, stem, &motion);
+  g_auto(VolRun) run = {path, g_build_filename(chain->set->folder, name, NULL)};
+  g_autoptr(VolVolume) moved = open_run(study, &run) ? correct(study, chain, &run) : NULL;
   bool is_first = !chain->mean;
 
   if (study->error)
@@ -216,10 +192,10 @@ void vol_study_prepare_run(VolStudy *study, VolChain *chain, const char *path) {
   const VolInput *masked = VOL_INPUTS({NULL, moved}, {"mask", chain->mask});
   g_autoptr(VolVolume) tsnr = vol_study_apply(study, "tsnr", VOL_INPUTS({NULL, moved}), NULL);
   g_autoptr(VolTable) dvars = vol_study_apply(study, "dvars", masked, NULL);
-  VolTable *confounds = save_confounds(study, stem, motion, dvars);
+  VolTable *confounds = save_confounds(study, run.stem, run.motion, dvars);
   bool smooths = vol_call_get_real(study->call, "fwhm") > 0 && study->contrasts->len > 0;
 
-  vol_study_save(study, tsnr, "%s%s_stat-tsnr_boldmap.nii.gz", stem, chain->space_entity);
+  vol_study_save(study, tsnr, "%s%s_stat-tsnr_boldmap.nii.gz", run.stem, chain->space_entity);
   if (is_first) {
     vol_page_add(study->page, "<h3>%s</h3>\n", _("Data quality"));
     vol_show_quality(study, chain, tsnr);

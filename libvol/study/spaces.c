@@ -61,14 +61,12 @@ void vol_study_place_anatomy(VolStudy *study) {
 
   study->to_template = vol_ref(vol_output_of(call, "save-transform"));
   study->shown_anatomy = vol_ref(vol_output_of(call, NULL));
-  vol_study_save(study, study->shown_anatomy, "%s_space-%s_desc-preproc_T1w.nii.gz", stem,
-                 study->template_name);
-  if (call) {
-    g_autofree char *sidecar =
-      g_strdup_printf("%s_space-%s_desc-preproc_T1w.json", stem, study->template_name);
 
-    vol_study_write(study, "{\"SkullStripped\": false}\n", sidecar);
-  }
+  g_autofree char *name =
+    g_strdup_printf("%s_space-%s_desc-preproc_T1w", stem, study->template_name);
+
+  vol_study_save(study, study->shown_anatomy, "%s.nii.gz", name);
+  vol_study_describe_anatomy(study, name);
 }
 
 static double find_finest(const VolVolume *volume) {

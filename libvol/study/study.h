@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/base.h"
+#include "fmri/sidecar.h"
 #include "op/call.h"
 #include "study/layout.h"
 
@@ -36,7 +37,7 @@ typedef struct {
   VolVolume *atlas; /* or NULL */
 
   /* Of the subject in hand. */
-  const VolSubject *subject;
+  const VolParticipant *subject;
   GString *page;
   VolVolume *anatomy;        /* or NULL */
   VolVolume *shown_anatomy;  /* the same in the template's space, if there is one */
@@ -59,6 +60,17 @@ typedef struct {
   GPtrArray *smoothed;
   GPtrArray *confounds;
 } VolChain;
+
+/* One run of a set. */
+typedef struct {
+  const char *path;
+  char *stem; /* the start of its files' names, with their folder */
+  VolVolume *raw;
+  VolSidecar *sidecar;
+  VolTiming timing;
+  VolTable *motion;    /* or NULL */
+  bool is_slice_timed; /* by the chain */
+} VolRun;
 
 /* steps.c */
 
@@ -91,6 +103,9 @@ static inline const char *vol_study_get_option(const VolStudy *study, const char
   return vol_call_get_text(study->call, name);
 }
 
+/* Among the arguments of a step: an option of the study's, under the same name. */
+#define VOL_PASS_ON(name) name, vol_study_get_option(study, name)
+
 /* Borrowed; NULL if the call is. */
 static inline void *vol_output_of(const VolCall *call, const char *port) {
   return call ? vol_call_get_output(call, port) : NULL;
@@ -100,7 +115,7 @@ static inline void *vol_output_of(const VolCall *call, const char *port) {
 char *vol_make_label(const char *text);
 
 /* subject.c: false if any of it failed, which has then been warned of. */
-bool vol_study_do_subject(VolStudy *study, const VolSubject *subject);
+bool vol_study_do_subject(VolStudy *study, const VolParticipant *subject);
 
 /* spaces.c */
 void vol_study_place_anatomy(VolStudy *study);
@@ -108,6 +123,13 @@ void vol_study_place_runs(VolStudy *study, VolChain *chain);
 
 /* The voxel axis along which there is one slice, or -1. */
 int vol_find_flat_axis(const VolVolume *volume);
+
+/* describe.c. `name` is that of the image, without its extension. */
+void vol_study_describe_dataset(VolStudy *study);
+void vol_study_describe_anatomy(VolStudy *study, const char *name);
+void vol_study_describe_mask(VolStudy *study, const VolChain *chain, const char *name);
+void vol_study_describe_run(VolStudy *study, const VolChain *chain, const VolRun *run,
+                            const char *name);
 
 /* prepare.c */
 void vol_study_prepare_run(VolStudy *study, VolChain *chain, const char *path);

@@ -150,7 +150,7 @@ static void do_parts(VolStudy *study, GPtrArray *failures, GPtrArray *warnings) 
   }
 }
 
-bool vol_study_do_subject(VolStudy *study, const VolSubject *subject) {
+bool vol_study_do_subject(VolStudy *study, const VolParticipant *subject) {
   g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GString) page = g_string_new(NULL);

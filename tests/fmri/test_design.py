@@ -29,12 +29,11 @@ def clean():
     return design("--events", write_events("clean.tsv"))
 
 
-def respond(condition, start=0, delay=0, dispersion=1):
+def respond(condition, times, delay=0, dispersion=1):
     def rise(time):
         time = np.clip(time, 0, 32) - delay
         return (6 * stats.gamma.cdf(time, 6 / dispersion, scale=dispersion)
                 - stats.gamma.cdf(time, 16)) / 5
-    times = start + 2.0 * np.arange(64)
     return sum(rise(times - onset) - rise(times - onset - duration)
                for onset, duration, name in EVENTS if name == condition)
 
@@ -42,9 +41,10 @@ def respond(condition, start=0, delay=0, dispersion=1):
 def test_columns_follow_the_closed_form(clean):
     ours = design("--events", "clean.tsv", "--hrf", "dispersion", "--reference-time", 1,
                   "--high-pass", 0)
-    shapes = np.transpose([respond("house", 1),
-                           (respond("house", 1) - respond("house", 1, delay=0.1)) / 0.1,
-                           (respond("house", 1) - respond("house", 1, dispersion=1.01)) / 0.01])
+    times = 1 + 2.0 * np.arange(64)
+    plain = respond("house", times)
+    shapes = np.transpose([plain, (plain - respond("house", times, delay=0.1)) / 0.1,
+                           (plain - respond("house", times, dispersion=1.01)) / 0.01])
     basis, lengths = np.linalg.qr(shapes)
     assert ours.dtype.names[3:] == ("house", "house_derivative", "house_dispersion", "constant")
     assert_allclose(read_matrix("design.tsv")[:, 3:6], basis * lengths.diagonal(), atol=0.02)
@@ -130,6 +130,54 @@ def test_sidecars_are_inherited_and_the_nearest_wins(clean):
         "glm", bold, "--contrast", "face")
 
 
+def test_volume_timing_places_the_frames(clean):
+    """Events count from the first frame, wherever the list starts."""
+    Path("bold.json").write_text(json.dumps({"VolumeTiming": list(range(6, 134, 2))}))
+    assert_array_equal(design("--events", "clean.tsv"), clean)
+
+    bursts = np.arange(64) // 2 * 4.5 + np.arange(64) % 2
+    Path("bold.json").write_text(json.dumps({"VolumeTiming": list(bursts)}))
+    assert_allclose(design("--events", "clean.tsv")["house"], respond("house", bursts), atol=0.02)
+    assert "evenly spaced" in refusal("clean", "bold.nii", "--high-pass", 100)
+
+
+@pytest.mark.parametrize("fields, cause", [
+    ('{"RepetitionTime": "2.5"}', "bold.json: RepetitionTime must be a number"),
+    ('{"SliceTiming": ["0", "1"]}', "bold.json: SliceTiming must be a list"),
+    ('{"SliceEncodingDirection": "z"}', "bold.json: SliceEncodingDirection is 'z'"),
+    ('{"VolumeTiming": [0, 2]}', "bold.nii: VolumeTiming has 2 times, and there are 64 frames"),
+    (json.dumps({"VolumeTiming": [1] * 64}), "bold.nii: VolumeTiming must rise"),
+    ("[" * 100000, "bold.json: This is not a JSON object"),
+], ids=lambda text: text[:20])
+def test_a_faulty_sidecar_is_named(fields, cause):
+    Path("bold.json").write_text(fields)
+    assert cause in refusal("glm", write_run("bold.nii"), "--events", write_events("events.tsv"),
+                            "--contrast", "face")
+
+
+def test_a_condition_after_the_last_frame_is_left_out(clean):
+    assert_array_equal(design("--events", write_events("more.tsv", [*EVENTS, (127, 1, "end")])),
+                       clean)
+
+
+@pytest.mark.parametrize("events, words, cause", [
+    ([(1, 1, "face")] * 100001, [], "limit is 100000 a run"),
+    ([(1, 1, n) for n in range(2001)], [], "conditions: the limit is 2000"),
+    ([(1, 1, n) for n in range(2000)], ["--hrf", "dispersion"], "the limit is 4096 columns"),
+    ([*EVENTS, (9, 1, "constant")], [], "two columns called 'constant'"),
+], ids=["events", "conditions", "columns", "names"])
+def test_events_past_the_limits_are_refused(events, words, cause):
+    assert cause in refusal("glm", write_run("bold.nii"), "--contrast", "face", *words,
+                            "--events", write_events("events.tsv", events))
+
+
+def test_filters_and_runs_past_the_limits_are_refused():
+    long = write_run("long.nii", np.ones((1, 1, 1, 30000), np.float32))
+    assert "the limit is 559 columns" in refusal("clean", long, "--low-pass", 5)
+    table = write_table("long.tsv", "ab", [(n % 2, n % 3) for n in range(100001)])
+    assert "the limit is 100000 frames" in refusal("connectivity", table)
+
+
 @pytest.fixture
 def named():
     write_run("bold.nii")
@@ -149,7 +197,8 @@ def test_contrasts_by_name(named, contrast, weights):
 
 
 @pytest.mark.parametrize("contrast", ["", "go -", "(go", "go)", "go go", "go - go", "go + 1",
-                                      "1 -1 0", "go / 0", "go,", "(" * 9999 + "go"],
+                                      "1 -1 0", "go / 0", "go,", "(" * 9999 + "go",
+                                      "go," * 256 + "go"],
                          ids=lambda text: text[:9])
 def test_a_faulty_contrast_is_refused(named, contrast):
     assert "contrast" in refusal(*named, contrast, status=2)

@@ -1,4 +1,5 @@
 """Thresholds and cluster tables."""
+import nibabel
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -70,6 +71,16 @@ def test_peaks_are_named_on_the_right_side():
                     TEMPLATES / "aal.nii.gz")
     assert [(row["x"], row["value"], row["volume"], row["region"]) for row in rows] == [
         (-28, -7, 128, "Hippocampus_L"), (40, 5, 128, "Precentral_R"), (80, 3.5, 128, None)]
+
+
+@pytest.mark.parametrize("map_code, atlas_code, warns",
+                         [(1, 4, True), (1, 2, False), (2, 4, False)])
+def test_only_a_scan_against_a_template_is_warned_of(map_code, atlas_code, warns):
+    for name, code in ("z.nii", map_code), ("atlas.nii", atlas_code):
+        image = nibabel.Nifti1Image(np.full((3, 3, 3), 5, np.float32), None)
+        image.set_sform(np.eye(4), code)
+        nibabel.save(image, name)
+    assert ("scanner's space" in vol("clusters", "z.nii", "--atlas", "atlas.nii").stderr) == warns
 
 
 def test_a_map_with_no_clusters_or_many_frames():

@@ -30,7 +30,8 @@ def waves(times):
 ])
 def test_named_orders_bring_slices_to_one_time(words, turns, interp):
     times = 2 * np.array(turns) / (max(turns) + 1)
-    result = apply("slice-timing", waves(times), "--slice-order", *words, "--tr", 2, "--interp", interp)
+    result = apply("slice-timing", waves(times), "--slice-order", *words, "--tr", 2,
+                   "--interp", interp)
     assert_allclose(result[..., 6:-6], waves(0 * times + times.max() / 2)[..., 6:-6], atol=0.1)
 
 
@@ -39,6 +40,14 @@ def test_the_sidecar_gives_the_axis_and_its_direction():
         {"RepetitionTime": 2, "SliceTiming": [1.5, 0.5, 0], "SliceEncodingDirection": "i-"}))
     result = apply("slice-timing", waves([0, 0.5, 1.5]).swapaxes(0, 2), "--reference-time", 0)
     assert_allclose(result.swapaxes(0, 2)[..., 6:-6], waves([0] * 3)[..., 6:-6], atol=0.1)
+
+
+def test_with_no_direction_the_count_of_slices_may_tell():
+    Path("in.json").write_text(json.dumps({"RepetitionTime": 2, "SliceTiming": [0, 1, 0.5, 1.5]}))
+    write_nifti("in.nii", waves([0, 1, 0.5, 1.5]).swapaxes(1, 2))
+    assert "taken to be j" in vol("slice-timing", "in.nii", "-o", "out.nii").stderr
+    assert_allclose(read_nifti("out.nii").swapaxes(1, 2)[..., 6:-6], waves([0.75] * 4)[..., 6:-6],
+                    atol=0.1)
 
 
 @needs_data
@@ -92,7 +101,8 @@ def test_scales():
     assert not apply("clean", ramp, "--scale", "zscore").any()
 
 
-@pytest.mark.parametrize("words", [["clean"], ["slice-timing", "--slice-order", "ascending", "--tr", 2]])
+@pytest.mark.parametrize("words", [["clean"],
+                                   ["slice-timing", "--slice-order", "ascending", "--tr", 2]])
 def test_gaps_stay_and_do_not_spread(words):
     holed = NOISE.copy()
     holed[0, 0, 0] = holed[1, 1, 0, [0, 40, 41, 89]] = np.nan

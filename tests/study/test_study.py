@@ -40,7 +40,9 @@ def test_sessions_and_tasks_get_a_model_each_and_runs_share_one():
     assert "The report lacks a picture" in result.stderr
     assert Path("out/sub-1/ses-b/func/sub-1_ses-b_task-rest_desc-preproc_bold.json").exists()
     assert not Path("out/sub-2").exists() and not list(Path("out").rglob("*.part"))
-    assert json.loads(Path("out/dataset_description.json").read_text())["GeneratedBy"]
+    description = json.loads(Path("out/dataset_description.json").read_text())
+    assert description["GeneratedBy"][0]["Name"] == "volscope"
+    assert description["DatasetLinks"] == {"raw": Path("bids").resolve().as_uri()}
 
     stem = "out/sub-1/ses-a/func/sub-1_ses-a_task-x"
     assert Path(f"{stem}_contrast-any_stat-F_statmap.nii.gz").exists()
@@ -48,6 +50,34 @@ def test_sessions_and_tasks_get_a_model_each_and_runs_share_one():
     for runs in ("bids/*/ses-a/func/*_bold.nii.gz", "out/*/ses-a/func/*preproc_bold.nii.gz"):
         vol("glm", *Path().glob(runs), "--contrast", "face - house", "-o", "z.nii")
         np.testing.assert_allclose(z, read_nifti("z.nii"), atol=1e-3)
+
+
+@pytest.mark.parametrize("sidecar, tr", [
+    ({"RepetitionTime": 1.8, "SliceTiming": [0, 1.2, 0.6]}, 1.8),
+    ({"RepetitionTime": 2, "SliceTiming": [0, 1, 0.5], "SliceTimingCorrected": True,
+      "StartTime": 0.5}, 2),
+    ({"VolumeTiming": [n // 2 * 4.5 + n % 2 for n in range(64)], "SliceTiming": [0, 0.6, 0.3]}, None),
+], ids=["other-tr", "corrected", "sparse"])
+def test_derivatives_keep_their_timing(sidecar, tr):
+    raw = add_run("sub-1_ses-a_task-x")
+    add_run("sub-1_ses-b_task-x")
+    Path("bids/task-x_bold.json").write_text(json.dumps(sidecar))
+    vol("fmri", "bids", "-o", "out", "--session", "a", "--no-realign", "--fwhm", 0,
+        "--contrast", "face", env=NO_OPENGL)
+    assert os.listdir("out/sub-1/ses-a") and not Path("out/sub-1/ses-b").exists()
+
+    stem = "out/sub-1/ses-a/func/sub-1_ses-a_task-x"
+    saved = json.loads(Path(f"{stem}_desc-preproc_bold.json").read_text())
+    assert saved["Sources"] == [f"bids:raw:{raw.relative_to('bids')}"]
+    assert saved.get("RepetitionTime") == tr
+    assert saved.get("VolumeTiming") == sidecar.get("VolumeTiming")
+
+    timed = ["slice-timing", raw, "--reference-time", 0.6, "then", "glm", "--reference-time", 0.6]
+    for words in (timed if tr == 1.8 else ["glm", raw]), ["glm", f"{stem}_desc-preproc_bold.nii.gz"]:
+        result = vol(*words, "--contrast", "face", "-o", "z.nii")
+        np.testing.assert_allclose(read_nifti(f"{stem}_contrast-face_stat-z_statmap.nii.gz"),
+                                   read_nifti("z.nii"), atol=1e-3)
+    assert result.stderr == ""
 
 
 def test_a_bad_subject_does_not_stop_the_rest_and_text_stays_text():
@@ -67,6 +97,7 @@ def test_a_bad_subject_does_not_stop_the_rest_and_text_stays_text():
 @pytest.mark.parametrize("words, status, message", [
     (["bids", "-o", "out", "--contrast", "face - hose"], 1, "Did you mean"),
     (["bids", "-o", "out", "--subject", "01"], 1, "no sub-01. It has: 1"),
+    (["bids", "-o", "out", "--session", "a"], 1, "no ses-a. It has: none"),
     (["bids", "-o", "out", "--task", "y"], 1, "no task-y. It has: x"),
     (["bids", "-o", "out", "--contrast", "a = face; a = house"], 2, "a name of its own"),
     (["bids", "-o", "out", "--atlas", "a.nii"], 2, "needs --template"),

@@ -11,8 +11,6 @@
 
 enum { SPATIAL, SHRINKAGE, CONJUGATE };
 enum { SAME, FLAT };
-enum { OLS, AR1 };
-enum { PERCENT, UNSCALED };
 
 /* The frames of the maps. Until the last run is in, they hold sums of means and of variances. */
 enum { MEAN, SD, PROBABILITY, MAPS };
@@ -44,11 +42,7 @@ static const VolParam params[] = {
    .choices = "ols|ar1",
    .help = N_("White noise, or noise that each frame carries over from the last; by default ar1, "
               "but ols for the conjugate prior")},
-  {.name = "scale",
-   .type = VOL_PARAM_CHOICE,
-   .choices = "percent|none",
-   .fallback = "percent",
-   .help = N_("Give effects in percent of each voxel's mean in each run, or in the data's units")},
+  VOL_PERCENT_PARAM,
   {.name = "iterations",
    .type = VOL_PARAM_INT,
    .fallback = "1000",
@@ -96,11 +90,11 @@ static bool is_conjugate(const VolCall *call) {
 }
 
 static bool is_ar1(const VolCall *call) {
-  return !is_conjugate(call) && vol_call_get_choice(call, "noise") != OLS;
+  return !is_conjugate(call) && vol_call_get_choice(call, "noise") != VOL_NOISE_OLS;
 }
 
 static bool check(const VolCall *call, GError **error) {
-  return !is_conjugate(call) || vol_call_get_choice(call, "noise") != AR1 ||
+  return !is_conjugate(call) || vol_call_get_choice(call, "noise") != VOL_NOISE_AR1 ||
          vol_fail(
            error, VOL_ERROR_USAGE,
            _("The conjugate prior is for white noise. Give --noise ols, or another --prior"));
@@ -169,7 +163,7 @@ static bool add_run(const VolCall *call, int run, const VolDesign *design,
                                                   vol_call_get_input(call, "mask"), job, error);
   g_autoptr(VolBayes) bayes =
     series ? vol_bayes_new(design, contrast->values, series, is_ar1(call),
-                           vol_call_get_choice(call, "scale") == PERCENT, job, error)
+                           vol_call_get_choice(call, "scale") == VOL_EFFECT_PERCENT, job, error)
            : NULL;
 
   if (!bayes || !(is_conjugate(call) ? fit_conjugate(bayes, is_flat, total, error)

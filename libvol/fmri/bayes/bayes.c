@@ -29,7 +29,7 @@ static VolMatrix *make_filters(const VolMatrix *x, bool is_ar1) {
   return filters;
 }
 
-static void sum_series(const Summing *summing, const float *series, VolPosterior *voxel) {
+static void sum_series(const Summing *summing, const float *series, VolBayesVoxel *voxel) {
   const VolBayes *bayes = summing->bayes;
   int frames = summing->filters->rows;
   double mean = 0;
@@ -135,7 +135,7 @@ double vol_bayes_fit_conjugate(const VolBayes *bayes, const bool *is_flat) {
   double spread = multiply_through(bayes->contrast, covariance, bayes->contrast);
 
   for (int64_t place = 0; place < bayes->series->count; place++) {
-    VolPosterior *voxel = vol_bayes_get_voxel(bayes, place);
+    VolBayesVoxel *voxel = vol_bayes_get_voxel(bayes, place);
 
     if (!voxel->is_fitted)
       continue;

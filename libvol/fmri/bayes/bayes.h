@@ -24,7 +24,7 @@ typedef struct {
   double move;   /* the largest last change in a mean, squared and over its variance */
 
   double lists[]; /* each of those below has a value for every column */
-} VolPosterior;
+} VolBayesVoxel;
 
 enum {
   VOL_LIST_PRODUCTS,         /* Xᵀ y, for each term */
@@ -42,15 +42,15 @@ typedef struct {
   VolMatrix *normal[VOL_TERMS]; /* Xᵀ X */
   const double *contrast;
   const VolSeries *series;
-  double *posteriors; /* a VolPosterior for each of its voxels */
+  double *posteriors; /* a VolBayesVoxel for each of its voxels */
 } VolBayes;
 
 static inline size_t vol_bayes_get_stride(const VolBayes *bayes) {
-  return sizeof(VolPosterior) / sizeof(double) + (size_t)VOL_LISTS * bayes->columns;
+  return sizeof(VolBayesVoxel) / sizeof(double) + (size_t)VOL_LISTS * bayes->columns;
 }
 
-static inline VolPosterior *vol_bayes_get_voxel(const VolBayes *bayes, int64_t voxel) {
-  return (VolPosterior *)(bayes->posteriors + voxel * vol_bayes_get_stride(bayes));
+static inline VolBayesVoxel *vol_bayes_get_voxel(const VolBayes *bayes, int64_t voxel) {
+  return (VolBayesVoxel *)(bayes->posteriors + voxel * vol_bayes_get_stride(bayes));
 }
 
 static inline double *vol_bayes_get_list(const VolBayes *bayes, int64_t voxel, int list) {

@@ -5,7 +5,7 @@
 /* Noise is kept stationary. At 1, it could not be told from the constant. */
 static const double most_carry = 0.99;
 
-/* A VolPosterior, with a vector for each number. */
+/* A VolBayesVoxel, with a vector for each number. */
 typedef struct {
   VolDoubles effect;
   VolDoubles variance;
@@ -19,7 +19,7 @@ typedef struct {
   VolDoubles lists[];
 } Voxels;
 
-G_STATIC_ASSERT(sizeof(Voxels) == VOL_DOUBLES * sizeof(VolPosterior));
+G_STATIC_ASSERT(sizeof(Voxels) == VOL_DOUBLES * sizeof(VolBayesVoxel));
 
 /* Leaves the weights' precision matrix in `factors`, and its product with their mean in `pull`. */
 static void weigh_evidence(const VolBayes *bayes, const VolSweep *sweep, const Voxels *voxels,

@@ -63,7 +63,7 @@ static void arrange(Fit *fit, const int64_t *shape) {
 
   for (int colour = 0; colour < COLOURS; colour++) {
     for (int64_t place = 0; place < series->count; place++) {
-      VolPosterior *voxel = vol_bayes_get_voxel(fit->bayes, place);
+      VolBayesVoxel *voxel = vol_bayes_get_voxel(fit->bayes, place);
 
       if (!voxel->is_fitted || find_colour(series->voxels[place], shape) != colour)
         continue;
@@ -95,7 +95,7 @@ static void sum_neighbours(const Fit *fit, int64_t place) {
 /* Adds the voxel's part of mᵀ D m and of tr(Σ D). Every edge has one end of the last colour. */
 static void tally_voxel(const Fit *fit, int64_t place, double *tally) {
   const VolBayes *bayes = fit->bayes;
-  const VolPosterior *voxel = vol_bayes_get_voxel(bayes, place);
+  const VolBayesVoxel *voxel = vol_bayes_get_voxel(bayes, place);
   const double *mean = vol_bayes_get_list(bayes, place, VOL_LIST_MEAN);
   const double *spread = vol_bayes_get_list(bayes, place, VOL_LIST_SPREAD);
   size_t size = bayes->columns;

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "fmri/design/design.h"
 
-enum { LONGEST_CONTRAST = 1 << 16, DEEPEST = 64 };
+enum { LONGEST_CONTRAST = 1 << 16, DEEPEST = 64, MOST_ROWS = 256 };
 
 #define OPERATORS "+-*/(),;"
 
@@ -161,6 +161,9 @@ static bool parse_row(Parser *parser, GArray *weights) {
   g_autofree double *value = g_new0(double, parser->columns + 1);
   double total = 0;
 
+  if (weights->len >= (guint)parser->columns * MOST_ROWS)
+    return vol_fail(parser->error, VOL_ERROR_USAGE,
+                    _("The contrast has too many rows: the limit is %d"), MOST_ROWS);
   if (!parse_sum(parser, value))
     return false;
   for (int column = 0; column < parser->columns; column++)

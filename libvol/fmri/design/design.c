@@ -3,6 +3,8 @@
 #include "core/base.h"
 #include "core/text.h"
 
+enum { MOST_COLUMNS = 4096, MOST_VALUES = 1 << 24 };
+
 VolDesign *vol_design_new(int rows) {
   VolDesign design = {rows, g_ptr_array_new_with_free_func(g_free),
                       g_ptr_array_new_with_free_func(g_free)};
@@ -24,10 +26,32 @@ double *vol_design_add(VolDesign *design, const char *name) {
   return column;
 }
 
-void vol_design_add_drifts(VolDesign *design, double tr, double cutoff) {
+bool vol_design_has_room(const VolDesign *design, int64_t columns, GError **error) {
+  int most = MIN(MOST_COLUMNS, MOST_VALUES / MAX(design->rows, 1));
+
+  return design->columns->len + columns <= most ||
+         vol_fail(error, VOL_ERROR_FAILED,
+                  _("The design is too large: with %d rows, the limit is %d columns. Use fewer "
+                    "conditions or confounds, or filter with longer periods"),
+                  design->rows, most);
+}
+
+static bool check_period(double period, double tr, const char *option, GError **error) {
+  return period == 0 || period >= 2 * tr ||
+         vol_fail(error, VOL_ERROR_USAGE,
+                  _("--%s is a period in seconds, and %s is under twice the TR of %s s. For %s Hz, "
+                    "give %s"),
+                  option, vol_format_rounded(period).text, vol_format_rounded(tr).text,
+                  vol_format_rounded(period).text, vol_format_rounded(1 / period).text);
+}
+
+bool vol_design_add_cosines(VolDesign *design, double tr, double cutoff, const char *option,
+                            GError **error) {
   int rows = design->rows;
   int count = cutoff > 0 ? (int)fmin(2 * rows * tr / cutoff, rows - 1) : 0;
 
+  if (!check_period(cutoff, tr, option, error) || !vol_design_has_room(design, count, error))
+    return false;
   for (int order = 1; order <= count; order++) {
     g_autofree char *name = g_strdup_printf("drift_%d", order);
     double *column = vol_design_add(design, name);
@@ -35,6 +59,7 @@ void vol_design_add_drifts(VolDesign *design, double tr, double cutoff) {
     for (int row = 0; row < rows; row++)
       column[row] = sqrt(2.0 / rows) * cos(M_PI * order * (row + 0.5) / rows);
   }
+  return true;
 }
 
 void vol_design_add_constant(VolDesign *design) {
@@ -118,7 +143,7 @@ bool vol_design_add_table(VolDesign *design, const VolTable *table, const char *
                   (int)vol_table_count_rows(table), design->rows);
   for (int column = 0; ok && column < vol_table_count_columns(table); column++)
     if (is_chosen[column] && (patterns || !is_remark(table, column)))
-      ok = add_table_column(design, table, column, error);
+      ok = vol_design_has_room(design, 1, error) && add_table_column(design, table, column, error);
   if (ok && design->columns->len == before)
     ok = vol_fail(error, VOL_ERROR_FORMAT, _("The table has no column of numbers"));
   return ok || vol_blame_origin(table, error);
@@ -155,8 +180,7 @@ static bool fail_rank(const VolDesign *design, const VolMatrix *r, int dependent
   }
   if (length == 0)
     return vol_fail(error, VOL_ERROR_FAILED,
-                    _("The design is rank deficient: the column '%s' is all zero. Leave it out; "
-                      "or, for a condition, check that its onsets are in seconds"),
+                    _("The design is rank deficient: the column '%s' is all zero. Leave it out"),
                     name);
 
   g_autoptr(VolMatrix) weights = vol_matrix_solve_upper(r, shared);

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "core/matrix.h"
-#include "fmri/bids.h"
+#include "fmri/checks.h"
 #include "fmri/design/events.h"
+#include "fmri/sidecar.h"
+
+#include <vol/table.h>
 
 typedef struct {
   int rows;
@@ -19,12 +22,18 @@ void vol_design_free(VolDesign *design);
 /* Returns the column, all zero, for the caller to fill. */
 double *vol_design_add(VolDesign *design, const char *name);
 
-/* A column for each condition, and for its derivatives up to `hrf`. Frame n is at start + n tr. */
-void vol_design_add_events(VolDesign *design, const VolEvents *events, VolHrf hrf, double tr,
-                           double start);
+/* Fails if so many more columns would take it past the limits. */
+bool vol_design_has_room(const VolDesign *design, int64_t columns, GError **error);
 
-/* Cosines of unit length whose periods are at least `cutoff` seconds; none if that is 0. */
-void vol_design_add_drifts(VolDesign *design, double tr, double cutoff);
+/* A column for each condition, and for its derivatives up to `hrf`. The first frame is at `start`.
+ * A condition that leaves no trace in the run gets a warning instead. */
+bool vol_design_add_events(VolDesign *design, const VolEvents *events, VolHrf hrf,
+                           const VolTiming *timing, double start, VolJob *job, GError **error);
+
+/* Cosines of unit length whose periods are at least `cutoff` seconds; none if that is 0. `option`
+ * is the name that the cutoff was given by. */
+bool vol_design_add_cosines(VolDesign *design, double tr, double cutoff, const char *option,
+                            GError **error);
 void vol_design_add_constant(VolDesign *design);
 
 /* Marks the columns that match `patterns`, as "trans_*,rot_*", or all if that is NULL. */

@@ -2,10 +2,13 @@
 
 #include "core/base.h"
 #include "fmri/bids.h"
+#include "fmri/checks.h"
 #include "model/data.h"
 
 #include <vol/format.h>
 #include <vol/table.h>
+
+enum { MOST_EVENTS = 100000, MOST_CONDITIONS = 2000 };
 
 /* Each is a column of a table, or -1. */
 typedef struct {
@@ -84,12 +87,14 @@ static const char *intern(VolEvents *events, const char *name, VolJob *job) {
 }
 
 static bool add_table(VolEvents *events, const VolTable *table, VolJob *job, GError **error) {
-  enum { MOST_CONDITIONS = 2000 };
   Columns columns = find_columns(table);
   g_autofree char *sole = columns.condition < 0 ? name_after_file(table) : NULL;
   int unplaced = 0;
   int instant = 0;
 
+  if (events->list->len + vol_table_count_rows(table) > MOST_EVENTS)
+    return vol_fail(error, VOL_ERROR_FORMAT, _("There are too many events: the limit is %d a run"),
+                    MOST_EVENTS);
   if (!check_columns(table, &columns, error))
     return false;
 
@@ -106,9 +111,6 @@ static bool add_table(VolEvents *events, const VolTable *table, VolJob *job, GEr
     }
     if (event.duration < 0)
       return vol_fail(error, VOL_ERROR_FORMAT, _("Event %d has a negative duration"), row + 1);
-    if (events->conditions->len > MOST_CONDITIONS)
-      return vol_fail(error, VOL_ERROR_FORMAT, _("There are too many conditions: the limit is %d"),
-                      MOST_CONDITIONS);
     instant += isnan(event.duration);
     event.duration = fmax(event.duration, 0);
 
@@ -117,6 +119,9 @@ static bool add_table(VolEvents *events, const VolTable *table, VolJob *job, GEr
       event.condition = intern(events, name, job);
       g_array_append_val(events->list, event);
     }
+    if (events->conditions->len > MOST_CONDITIONS)
+      return vol_fail(error, VOL_ERROR_FORMAT, _("There are too many conditions: the limit is %d"),
+                      MOST_CONDITIONS);
   }
 
   if (unplaced > 0)

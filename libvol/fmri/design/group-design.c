@@ -1,6 +1,7 @@
 #include "fmri/design/group-design.h"
 
 #include "core/base.h"
+#include "fmri/bids.h"
 #include "model/data.h"
 
 /* Which row of the table goes with each map. */
@@ -64,7 +65,10 @@ static bool check_complete(const Subjects *subjects, int column, GError **error)
 }
 
 /* Centred, so that the constant, or each group's column, is the effect at the mean. */
-static void add_covariate(VolDesign *design, const Subjects *subjects, int column) {
+static bool add_covariate(VolDesign *design, const Subjects *subjects, int column, GError **error) {
+  if (!vol_design_has_room(design, 1, error))
+    return false;
+
   double *values = vol_design_add(design, vol_table_get_name(subjects->table, column));
   double sum = 0;
 
@@ -74,11 +78,13 @@ static void add_covariate(VolDesign *design, const Subjects *subjects, int colum
   }
   for (int map = 0; map < subjects->count; map++)
     values[map] -= sum / subjects->count;
+  return true;
 }
 
 /* A column for each name, in any letter case. Beside an earlier grouping, which holds the means,
  * the first name has none, and the others are centred differences from it. */
-static void add_groups(VolDesign *design, const Subjects *subjects, int column, bool holds_means) {
+static bool add_groups(VolDesign *design, const Subjects *subjects, int column, bool holds_means,
+                       GError **error) {
   g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
   g_autofree bool *is_placed = g_new0(bool, subjects->count);
 
@@ -86,9 +92,12 @@ static void add_groups(VolDesign *design, const Subjects *subjects, int column, 
     g_ptr_array_add(names, vol_table_dup_text(subjects->table, subjects->rows[map], column));
 
   for (int first = 0; first < subjects->count; first++) {
-    double *values = is_placed[first] || (first == 0 && !holds_means)
-                       ? NULL
-                       : vol_design_add(design, names->pdata[first]);
+    if (is_placed[first])
+      continue;
+    if (!vol_design_has_room(design, 1, error))
+      return false;
+
+    double *values = first > 0 || holds_means ? vol_design_add(design, names->pdata[first]) : NULL;
     double members = 0;
 
     for (int map = first; map < subjects->count; map++)
@@ -99,6 +108,7 @@ static void add_groups(VolDesign *design, const Subjects *subjects, int column, 
     for (int map = 0; values && !holds_means && map < subjects->count; map++)
       values[map] -= members / subjects->count;
   }
+  return true;
 }
 
 static bool add_subjects(const VolCall *call, VolDesign *design, const VolTable *table,
@@ -120,10 +130,9 @@ static bool add_subjects(const VolCall *call, VolDesign *design, const VolTable 
       continue;
     if (!check_complete(&subjects, column, error))
       return false;
-    if (is_grouping)
-      add_groups(design, &subjects, column, !has_means);
-    else
-      add_covariate(design, &subjects, column);
+    if (!(is_grouping ? add_groups(design, &subjects, column, !has_means, error)
+                      : add_covariate(design, &subjects, column, error)))
+      return false;
     has_means |= is_grouping;
   }
   if (!has_means)
@@ -137,6 +146,8 @@ VolDesign *vol_call_make_group_design(const VolCall *call, int rows, GError **er
   const VolTable *supplied = vol_call_get_input(call, "design");
   bool ok = true;
 
+  if (!vol_require_frames(rows, error))
+    return NULL;
   if (covariates && supplied)
     ok = vol_fail(error, VOL_ERROR_USAGE, _("Give either --covariates or --design, and not both"));
   else if (covariates)

@@ -10,7 +10,7 @@ static const double DELAY_STEP = 0.1;
 static const double DISPERSION_STEP = 0.01;
 
 typedef struct {
-  double tr;
+  const double *times; /* of the frames, from `start` */
   double start;
   double step; /* seconds */
   int length;  /* of the response, in steps */
@@ -70,7 +70,7 @@ static void add_event(double *column, int rows, const VolEvent *event, const Clo
   double duration = fmax(event->duration, clock->step);
 
   for (int row = 0; row < rows; row++) {
-    double since = clock->start + row * clock->tr - event->onset;
+    double since = clock->start + clock->times[row] - event->onset;
 
     column[row] +=
       event->weight * (read_rise(clock, rise, since) - read_rise(clock, rise, since - duration));
@@ -90,30 +90,54 @@ static void remove_shared(double *column, const double *earlier, int rows) {
     column[row] -= shared / square * earlier[row];
 }
 
-void vol_design_add_events(VolDesign *design, const VolEvents *events, VolHrf hrf, double tr,
-                           double start) {
+static bool is_zero(const double *column, int rows) {
+  for (int row = 0; row < rows; row++)
+    if (column[row] != 0)
+      return false;
+  return true;
+}
+
+/* False if the run holds no trace of it. */
+static bool add_condition(VolDesign *design, const VolEvents *events, const char *condition,
+                          const Clock *clock, const GPtrArray *bases) {
   static const char *const suffixes[] = {"", "_derivative", "_dispersion"};
-  double step = CLAMP(tr / OVERSAMPLING, (double)RESPONSE_SECONDS / MOST_STEPS, 0.5);
-  Clock clock = {tr, start, step, (int)round(RESPONSE_SECONDS / step)};
+  guint first = design->columns->len;
+
+  for (guint kind = 0; kind < bases->len; kind++) {
+    g_autofree char *name = g_strconcat(condition, suffixes[kind], NULL);
+    double *column = vol_design_add(design, name);
+
+    for (guint n = 0; n < events->list->len; n++)
+      if (g_array_index(events->list, VolEvent, n).condition == condition)
+        add_event(column, design->rows, &g_array_index(events->list, VolEvent, n), clock,
+                  bases->pdata[kind]);
+    for (guint earlier = first; earlier < first + kind; earlier++)
+      remove_shared(column, design->columns->pdata[earlier], design->rows);
+  }
+
+  if (!is_zero(design->columns->pdata[first], design->rows))
+    return true;
+  g_ptr_array_set_size(design->names, (int)first);
+  g_ptr_array_set_size(design->columns, (int)first);
+  return false;
+}
+
+bool vol_design_add_events(VolDesign *design, const VolEvents *events, VolHrf hrf,
+                           const VolTiming *timing, double start, VolJob *job, GError **error) {
+  double step = CLAMP(timing->tr / OVERSAMPLING, (double)RESPONSE_SECONDS / MOST_STEPS, 0.5);
+  Clock clock = {timing->times, start, step, (int)round(RESPONSE_SECONDS / step)};
   g_autoptr(GPtrArray) bases = g_ptr_array_new_with_free_func(g_free);
 
+  if (!vol_design_has_room(design, (int64_t)events->conditions->len * (hrf + 1), error))
+    return false;
   for (VolHrf kind = 0; kind <= hrf; kind++)
     g_ptr_array_add(bases, make_basis(&clock, kind));
 
-  for (guint i = 0; i < events->conditions->len; i++) {
-    const char *condition = events->conditions->pdata[i];
-    guint first = design->columns->len;
-
-    for (guint kind = 0; kind < bases->len; kind++) {
-      g_autofree char *name = g_strconcat(condition, suffixes[kind], NULL);
-      double *column = vol_design_add(design, name);
-
-      for (guint n = 0; n < events->list->len; n++)
-        if (g_array_index(events->list, VolEvent, n).condition == condition)
-          add_event(column, design->rows, &g_array_index(events->list, VolEvent, n), &clock,
-                    bases->pdata[kind]);
-      for (guint earlier = first; earlier < first + kind; earlier++)
-        remove_shared(column, design->columns->pdata[earlier], design->rows);
-    }
-  }
+  for (guint i = 0; i < events->conditions->len && vol_job_check(job, NULL); i++)
+    if (!add_condition(design, events, events->conditions->pdata[i], &clock, bases))
+      vol_job_warn(job,
+                   _("The condition '%s' has no response within the run, and is left out. Check "
+                     "that its onsets are in seconds"),
+                   (char *)events->conditions->pdata[i]);
+  return vol_job_check(job, error);
 }

@@ -4,9 +4,6 @@
 #include "core/text.h"
 #include "model/data.h"
 
-/* No run has a longer TR: such a value is in milliseconds. */
-enum { LONGEST_TR = 100 };
-
 static bool add_supplied(const VolCall *call, const char *port, int run, const char *patterns,
                          VolDesign *design, GError **error) {
   int tables = vol_call_count_inputs(call, port);
@@ -28,24 +25,6 @@ bool vol_call_add_confounds(const VolCall *call, int run, VolDesign *design, GEr
   return !patterns || vol_fail(error, VOL_ERROR_USAGE, _("--confound-columns needs --confounds"));
 }
 
-/* Corrected data state their StartTime. Otherwise, a frame is placed halfway through the taking of
- * its slices: the last starts at `latest`, and lasts as long as the first did. */
-static double find_start(const VolRecord *sidecar, double tr) {
-  int count;
-  g_autofree double *times = vol_bids_dup_list(sidecar, "SliceTiming", &count);
-  double stated = vol_record_get_real(sidecar, "StartTime");
-  double latest = 0;
-  double second = INFINITY;
-
-  for (int i = 0; i < count; i++) {
-    latest = fmax(latest, times[i]);
-    second = times[i] > 0 ? fmin(second, times[i]) : second;
-  }
-  if (isfinite(stated))
-    return stated;
-  return latest > 0 ? fmin(latest + second, tr) / 2 : 0;
-}
-
 static void warn_of_late_events(const VolEvents *events, double end, VolJob *job) {
   int late = 0;
 
@@ -56,35 +35,33 @@ static void warn_of_late_events(const VolEvents *events, double end, VolJob *job
                  events->list->len, vol_format_rounded(end).text);
 }
 
-static bool add_conditions(const VolCall *call, int run, double tr, VolDesign *design,
+static bool add_conditions(const VolCall *call, int run, const VolTiming *timing, VolDesign *design,
                            GError **error) {
   VolJob *job = vol_call_get_job(call);
   const char *path = vol_data_get_origin(vol_call_get_nth_input(call, NULL, run));
   double start = vol_call_get_real(call, "reference-time");
 
-  if (tr > LONGEST_TR)
-    return vol_fail(error, VOL_ERROR_FAILED,
-                    _("A TR of %s s is too long: it may be in milliseconds. Give --tr in seconds"),
-                    vol_format_rounded(tr).text);
+  if (!vol_require_seconds(timing->tr, error))
+    return false;
   if (!vol_call_has(call, "reference-time")) {
-    g_autoptr(VolRecord) sidecar = vol_bids_load_sidecar(path, job, error);
+    g_autoptr(VolSidecar) sidecar = vol_bids_load_sidecar(path, job, error);
 
     if (!sidecar)
       return false;
-    start = find_start(sidecar, tr);
+    start = vol_sidecar_find_start(sidecar, timing->tr);
   }
 
   g_autoptr(VolEvents) events = vol_call_find_events(call, run, error);
 
   if (!events)
     return false;
-  warn_of_late_events(events, design->rows * tr, job);
-  vol_design_add_events(design, events, vol_call_get_choice(call, "hrf"), tr, start);
-  return true;
+  warn_of_late_events(events, timing->times[design->rows - 1] + timing->tr, job);
+  return vol_design_add_events(design, events, vol_call_get_choice(call, "hrf"), timing, start, job,
+                               error);
 }
 
 static bool fill_design(const VolCall *call, int run, VolDesign *design, GError **error) {
-  double tr;
+  g_auto(VolTiming) timing = {0};
 
   if (vol_call_get_input(call, "design") && vol_call_get_input(call, "events"))
     return vol_fail(error, VOL_ERROR_USAGE, _("Give either --events or --design, and not both"));
@@ -92,23 +69,34 @@ static bool fill_design(const VolCall *call, int run, VolDesign *design, GError 
     return add_supplied(call, "design", run, NULL, design, error) &&
            vol_call_add_confounds(call, run, design, error);
 
-  if (!vol_call_find_tr(call, vol_call_get_nth_input(call, NULL, run), &tr, error) ||
-      !add_conditions(call, run, tr, design, error) ||
-      !vol_call_add_confounds(call, run, design, error))
+  if (!vol_call_find_timing(call, vol_call_get_nth_input(call, NULL, run), &timing, error) ||
+      !add_conditions(call, run, &timing, design, error) ||
+      !vol_call_add_confounds(call, run, design, error) ||
+      !vol_design_add_cosines(design, timing.tr, vol_call_get_real(call, "high-pass"), "high-pass",
+                              error))
     return false;
-  vol_design_add_drifts(design, tr, vol_call_get_real(call, "high-pass"));
   vol_design_add_constant(design);
+  return true;
+}
+
+/* A contrast could not tell two such columns apart, as with a condition called "constant". */
+static bool check_names(const VolDesign *design, GError **error) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < design->names->len; i++)
+    if (!g_hash_table_add(seen, design->names->pdata[i]))
+      return vol_fail(error, VOL_ERROR_FAILED,
+                      _("The design would have two columns called '%s'. Rename that condition or "
+                        "confound"),
+                      (char *)design->names->pdata[i]);
   return true;
 }
 
 VolDesign *vol_call_make_design(const VolCall *call, int run, GError **error) {
   const VolVolume *volume = vol_call_get_nth_input(call, NULL, run);
   g_autoptr(VolDesign) design = vol_design_new((int)vol_volume_get_header(volume)->shape[3]);
+  bool ok = vol_require_series(volume, error) && fill_design(call, run, design, error) &&
+            (check_names(design, error) || vol_blame_origin(volume, error));
 
-  if (design->rows == 1) {
-    vol_fail(error, VOL_ERROR_FAILED, _("It has one frame, where a series in time is needed"));
-    vol_blame_origin(volume, error);
-    return NULL;
-  }
-  return fill_design(call, run, design, error) ? g_steal_pointer(&design) : NULL;
+  return ok ? g_steal_pointer(&design) : NULL;
 }

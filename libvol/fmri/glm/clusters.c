@@ -1,14 +1,16 @@
 /* The table of a statistical map's clusters and their peaks. */
 #include "core/base.h"
 #include "core/memory.h"
-#include "fmri/glm/permute.h"
-#include "fmri/series.h"
-#include "model/data.h"
+#include "fmri/atlas.h"
+#include "fmri/checks.h"
+#include "fmri/choices.h"
+
 #include "model/volume.h"
 #include "op/call.h"
 #include "op/engine.h"
-#include "render/lookup.h"
 #include "segment/components.h"
+
+#include <vol/table.h>
 
 static const VolParam params[] = {
   {.name = "threshold",
@@ -39,9 +41,7 @@ static const VolParam params[] = {
    .slider_max = 30,
    .help = N_("The peaks of a cluster must be further apart than this")},
   VOL_CONNECTIVITY_PARAM,
-  {.name = "lookup",
-   .type = VOL_PARAM_PATH,
-   .help = N_("The names of the atlas's labels; by default, the lookup file beside it")},
+  VOL_LOOKUP_PARAM,
   {0},
 };
 
@@ -202,18 +202,15 @@ static bool add_regions(const VolCall *call, VolTable *table, const GPtrArray *r
                         GError **error) {
   const VolVolume *atlas = vol_call_get_input(call, "atlas");
   const VolHeader *header = vol_volume_get_header(atlas);
-  const char *origin = vol_data_get_origin(atlas);
-  g_autofree char *path = g_strdup(vol_call_get_text(call, "lookup"))
-                            ?: origin ? vol_lookup_find_beside(origin)
-                                      : NULL;
-  g_autoptr(VolLookup) lookup = path ? vol_lookup_load(path, error) : NULL;
+  g_autoptr(VolLookup) lookup = NULL;
+
+  if (!vol_require_one_frame(atlas, error) || !vol_call_load_atlas_names(call, &lookup, error))
+    return false;
+
   int64_t *labels = vol_table_add_ints(table, "label");
   char **regions = lookup ? vol_table_add_texts(table, "region") : NULL;
 
-  if ((path && !lookup) || !vol_require_one_frame(atlas, error))
-    return false;
-  if (vol_call_get_header(call, NULL)->space == VOL_SPACE_SCANNER &&
-      header->space != VOL_SPACE_SCANNER)
+  if (vol_atlas_is_foreign(header, vol_call_get_header(call, NULL)))
     vol_job_warn(vol_call_get_job(call),
                  _("The map is in the scanner's space, and the atlas is not: the names are wrong "
                    "unless the map was registered to the atlas's template"));

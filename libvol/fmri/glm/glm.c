@@ -6,20 +6,13 @@
 #include "op/call.h"
 #include "op/engine.h"
 
-enum { OLS, AR1 };
-enum { PERCENT, UNSCALED };
-
 static const VolParam params[] = {
   {.name = "contrast",
    .type = VOL_PARAM_TEXT,
    .flags = VOL_PARAM_REQUIRED,
    .help = N_("What to test, as 'face - house'; several, between commas, make an F test")},
   VOL_NOISE_PARAM,
-  {.name = "scale",
-   .type = VOL_PARAM_CHOICE,
-   .choices = "percent|none",
-   .fallback = "percent",
-   .help = N_("Give effects in percent of each voxel's mean in each run, or in the data's units")},
+  VOL_PERCENT_PARAM,
   VOL_DESIGN_PARAMS,
   {0},
 };
@@ -116,8 +109,8 @@ static bool fit_runs(VolCall *call, const GPtrArray *models, GArray *fits, VolEv
                      GError **error) {
   VolJob *job = vol_call_get_job(call);
   VolFitOptions options = {
-    .is_ar1 = vol_call_get_choice(call, "noise") == AR1,
-    .in_percent = vol_call_get_choice(call, "scale") == PERCENT,
+    .is_ar1 = vol_call_get_choice(call, "noise") == VOL_NOISE_AR1,
+    .in_percent = vol_call_get_choice(call, "scale") == VOL_EFFECT_PERCENT,
     .keeps_fit = vol_call_wants(call, "fitted"),
   };
 

@@ -1,11 +1,12 @@
 /* Thresholds a z map at an error rate. */
 #include "core/base.h"
 #include "fmri/choices.h"
-#include "fmri/glm/permute.h"
 #include "fmri/series.h"
 #include "fmri/tails.h"
 
 #include <stdlib.h>
+#include <vol/call.h>
+#include <vol/table.h>
 
 enum { UNCORRECTED, BONFERRONI, FDR };
 

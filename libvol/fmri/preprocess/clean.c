@@ -1,6 +1,5 @@
 #include "core/base.h"
 #include "fmri/preprocess/cleaner.h"
-#include "fmri/preprocess/gaps.h"
 #include "op/call.h"
 
 static const VolParam params[] = {

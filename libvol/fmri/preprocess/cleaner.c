@@ -1,7 +1,6 @@
 #include "fmri/preprocess/cleaner.h"
 
 #include "core/base.h"
-#include "core/text.h"
 #include "fmri/preprocess/gaps.h"
 #include "fmri/project.h"
 
@@ -25,53 +24,46 @@ static void add_polynomials(VolDesign *design, int degree) {
   }
 }
 
-static VolMatrix *list_nuisance(int frames, const VolCleaning *cleaning) {
+static VolMatrix *list_nuisance(int frames, const VolCleaning *cleaning, GError **error) {
   g_autoptr(VolDesign) design = vol_design_new(frames);
 
   vol_design_add_constant(design);
   add_polynomials(design, cleaning->detrend);
-  vol_design_add_drifts(design, cleaning->tr, cleaning->high_pass);
+  if (!vol_design_add_cosines(design, cleaning->tr, cleaning->high_pass, "high-pass", error))
+    return NULL;
   for (guint i = 0; cleaning->confounds && i < cleaning->confounds->columns->len; i++)
     memcpy(vol_design_add(design, "confound"), cleaning->confounds->columns->pdata[i],
            frames * sizeof(double));
   return vol_design_dup_matrix(design);
 }
 
-static VolMatrix *list_band(int frames, const VolCleaning *cleaning) {
+static VolMatrix *list_band(int frames, const VolCleaning *cleaning, GError **error) {
   g_autoptr(VolDesign) design = vol_design_new(frames);
   double *constant = vol_design_add(design, "constant");
 
   for (int row = 0; row < frames; row++)
     constant[row] = sqrt(1.0 / frames);
-  vol_design_add_drifts(design, cleaning->tr, cleaning->low_pass);
-  return vol_design_dup_matrix(design);
-}
+  if (!vol_design_add_cosines(design, cleaning->tr, cleaning->low_pass, "low-pass", error))
+    return NULL;
+  if (cleaning->high_pass == 0 || cleaning->low_pass < cleaning->high_pass)
+    return vol_design_dup_matrix(design);
 
-static bool check_period(const char *name, double period, double tr, GError **error) {
-  return period == 0 || period >= 2 * tr ||
-         vol_fail(error, VOL_ERROR_USAGE,
-                  _("--%s is a period in seconds, and %s is under twice the TR of %s s. For %s Hz, "
-                    "give %s"),
-                  name, vol_format_rounded(period).text, vol_format_rounded(tr).text,
-                  vol_format_rounded(period).text, vol_format_rounded(1 / period).text);
-}
-
-static bool check_band(const VolCleaning *cleaning, GError **error) {
-  return check_period("high-pass", cleaning->high_pass, cleaning->tr, error) &&
-         check_period("low-pass", cleaning->low_pass, cleaning->tr, error) &&
-         (cleaning->high_pass == 0 || cleaning->low_pass < cleaning->high_pass ||
-          vol_fail(error, VOL_ERROR_USAGE,
-                   _("Nothing would pass: both are periods, so --low-pass must be shorter than "
-                     "--high-pass")));
+  vol_fail(error, VOL_ERROR_USAGE,
+           _("Nothing would pass: both are periods, so --low-pass must be shorter than "
+             "--high-pass"));
+  return NULL;
 }
 
 VolCleaner *vol_cleaner_new(int frames, const VolCleaning *cleaning, GError **error) {
-  if (!check_band(cleaning, error))
+  bool has_band = cleaning->low_pass > 0;
+  g_autoptr(VolMatrix) nuisance =
+    vol_require_frames(frames, error) ? list_nuisance(frames, cleaning, error) : NULL;
+  g_autoptr(VolMatrix) band = nuisance && has_band ? list_band(frames, cleaning, error) : NULL;
+
+  if (!nuisance || (has_band && !band))
     return NULL;
 
   g_autoptr(VolCleaner) cleaner = g_new0(VolCleaner, 1);
-  g_autoptr(VolMatrix) nuisance = list_nuisance(frames, cleaning);
-  g_autoptr(VolMatrix) band = cleaning->low_pass > 0 ? list_band(frames, cleaning) : NULL;
   g_autoptr(VolMatrix) in_band = band ? vol_matrix_cross(band, nuisance) : NULL;
   g_autoptr(VolMatrix) filtered = band ? vol_matrix_multiply(band, in_band) : NULL;
   g_autoptr(VolMatrix) upper = NULL;

@@ -1,5 +1,5 @@
 #include "core/base.h"
-#include "fmri/preprocess/gaps.h"
+#include "fmri/checks.h"
 #include "model/volume.h"
 #include "op/call.h"
 

@@ -1,7 +1,6 @@
 #include "fmri/preprocess/gaps.h"
 
 #include "core/base.h"
-#include "fmri/bids.h"
 
 /* A gap at either end takes the nearest value. */
 static void bridge_lane(const VolBatch *batch, int lane) {
@@ -31,11 +30,4 @@ void vol_batch_bridge_gaps(const VolBatch *batch) {
   for (int lane = 0; lane < VOL_BATCH; lane++)
     if (isnan(sums[lane]))
       bridge_lane(batch, lane);
-}
-
-bool vol_require_series(const VolVolume *volume, GError **error) {
-  if (vol_volume_get_header(volume)->shape[3] > 1)
-    return true;
-  vol_fail(error, VOL_ERROR_FAILED, _("It has one frame, where a series in time is needed"));
-  return vol_blame_origin(volume, error);
 }

@@ -13,5 +13,3 @@ static inline void vol_batch_put(const VolBatch *batch, int frame, int lane, flo
 
   *result = __builtin_isnan(*result) ? *result : value;
 }
-
-bool vol_require_series(const VolVolume *volume, GError **error);

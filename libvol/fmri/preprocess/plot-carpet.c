@@ -1,6 +1,5 @@
 #include "core/base.h"
 #include "fmri/preprocess/cleaner.h"
-#include "fmri/preprocess/gaps.h"
 #include "model/image.h"
 #include "model/volume.h"
 #include "op/call.h"

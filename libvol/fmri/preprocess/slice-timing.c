@@ -2,11 +2,13 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "filter/fft.h"
-#include "fmri/bids.h"
 #include "fmri/choices.h"
 #include "fmri/preprocess/gaps.h"
+#include "fmri/sidecar.h"
 #include "model/data.h"
 #include "op/call.h"
+
+#include <vol/table.h>
 
 enum { ASCENDING, DESCENDING, INTERLEAVED, INTERLEAVED_EVEN, INTERLEAVED_DESCENDING };
 enum { FOURIER, CUBIC };
@@ -117,25 +119,47 @@ static bool check_times(const double *times, int count, int slices, double tr, G
   return true;
 }
 
-/* As the slices are stored. A `direction` that ends in a minus lists them from the last. */
-static double *find_times(const VolCall *call, const VolRecord *sidecar, const char *direction,
-                          int slices, double tr, GError **error) {
+/* As the slices are stored. A direction that ends in a minus lists them from the last. */
+static double *find_times(const VolCall *call, const VolSidecar *sidecar, int slices, double tr,
+                          GError **error) {
   if (vol_call_has(call, "slice-order"))
     return time_order(call, slices, tr, error);
 
   int count = 0;
-  const double *given = vol_call_get_list(call, "times", &count);
-  g_autofree double *listed = given ? NULL : vol_bids_dup_list(sidecar, "SliceTiming", &count);
-  bool is_reversed = listed && g_str_has_suffix(direction, "-");
+  const double *listed = vol_call_get_list(call, "times", &count);
+  bool is_reversed = !listed && sidecar->slice_direction && sidecar->slice_direction[1] == '-';
 
-  if (!check_times(given ?: listed, count, slices, tr, error))
+  if (!listed && sidecar->slice_times) {
+    listed = (const double *)sidecar->slice_times->data;
+    count = (int)sidecar->slice_times->len;
+  }
+  if (!check_times(listed, count, slices, tr, error))
     return NULL;
 
   double *times = g_new(double, (unsigned)slices);
 
   for (int slice = 0; slice < slices; slice++)
-    times[slice] = (given ?: listed)[is_reversed ? slices - 1 - slice : slice];
+    times[slice] = listed[is_reversed ? slices - 1 - slice : slice];
   return times;
+}
+
+/* BIDS need not name the direction. It is then k, unless only one other axis suits SliceTiming. */
+static int find_axis(const VolCall *call, const VolSidecar *sidecar) {
+  const int64_t *shape = vol_call_get_header(call, NULL)->shape;
+  int64_t count = sidecar->slice_times ? sidecar->slice_times->len : 0;
+
+  if (vol_call_has(call, "axis"))
+    return vol_call_get_choice(call, "axis");
+  if (sidecar->slice_direction)
+    return sidecar->slice_direction[0] - 'i';
+  if (count == shape[2] || (count == shape[0]) == (count == shape[1]))
+    return 2;
+
+  vol_job_warn(vol_call_get_job(call),
+               _("No sidecar gives SliceEncodingDirection; it is taken to be %s, the only axis "
+                 "with as many slices as SliceTiming has"),
+               count == shape[0] ? "i" : "j");
+  return count == shape[1];
 }
 
 static double find_middle(const double *times, int count) {
@@ -149,22 +173,17 @@ static double find_middle(const double *times, int count) {
   return (first + last) / 2;
 }
 
-static bool plan_shifts(VolCall *call, const VolRecord *sidecar, double tr, Shifter *shifter,
+static bool plan_shifts(VolCall *call, const VolSidecar *sidecar, double tr, Shifter *shifter,
                         GError **error) {
   const int64_t *shape = vol_call_get_header(call, NULL)->shape;
-  g_autoptr(GVariant) fields = vol_record_dup_fields(sidecar);
-  const char *direction = "k";
+  int axis = find_axis(call, sidecar);
 
-  g_variant_lookup(fields, "SliceEncodingDirection", "&s", &direction);
-
-  int axis = vol_call_has(call, "axis") ? vol_call_get_choice(call, "axis") : direction[0] - 'i';
-
-  if (axis < 0 || axis > 2)
-    return vol_fail(error, VOL_ERROR_FORMAT,
-                    _("SliceEncodingDirection is '%s', and must be i, j or k"), direction);
+  if (sidecar->is_slice_timed)
+    vol_job_warn(vol_call_get_job(call),
+                 _("The sidecar says that slice timing has already been corrected"));
   shifter->stride = (axis > 0 ? shape[0] : 1) * (axis > 1 ? shape[1] : 1);
   shifter->slices = (int)shape[axis];
-  shifter->shifts = find_times(call, sidecar, direction, shifter->slices, tr, error);
+  shifter->shifts = find_times(call, sidecar, shifter->slices, tr, error);
   if (!shifter->shifts)
     return false;
 
@@ -272,7 +291,7 @@ static bool run(VolCall *call, GError **error) {
   VolVolume *series = vol_call_get_input(call, NULL);
   VolJob *job = vol_call_get_job(call);
   int frames = (int)vol_volume_get_header(series)->shape[3];
-  g_autoptr(VolRecord) sidecar = vol_bids_load_sidecar(vol_data_get_origin(series), job, error);
+  g_autoptr(VolSidecar) sidecar = vol_bids_load_sidecar(vol_data_get_origin(series), job, error);
   g_auto(Shifter) shifter = {0};
   double tr;
 

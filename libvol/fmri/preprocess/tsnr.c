@@ -1,5 +1,5 @@
 #include "core/base.h"
-#include "fmri/preprocess/gaps.h"
+#include "fmri/series.h"
 
 #include <vol/call.h>
 
