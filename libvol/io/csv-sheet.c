@@ -1,11 +1,18 @@
 /* Cuts text into rows and cells, through libcsv. */
 #include "core/base.h"
+#include "core/text.h"
 #include "io/csv.h"
 #include "io/text-file.h"
 
 #include <csv.h>
 
-enum { TRIAL_ROWS = 200, MOST_COLUMNS = 1 << 16 };
+enum {
+  TRIAL_ROWS = 200,
+  TRIAL_BYTES = 1 << 20,
+  MOST_COLUMNS = 1 << 16,
+  MOST_LINES = 5000000,
+  LONGEST_LINE = 4 << 20
+};
 
 typedef struct {
   VolSheet *sheet;
@@ -17,9 +24,10 @@ static void take_cell(void *text, size_t length, void *data) {
   Cutter *cutter = data;
   VolSheet *sheet = cutter->sheet;
 
+  if (++cutter->row.length > MOST_COLUMNS)
+    return;
   g_ptr_array_add(sheet->cells,
                   length ? g_string_chunk_insert_len(sheet->texts, text, (gssize)length) : "");
-  cutter->row.length++;
   if (length > 0)
     cutter->row.extent = cutter->row.length;
 }
@@ -29,6 +37,8 @@ static void take_row(int terminator, void *data) {
 
   if (cutter->row.extent > 0)
     g_array_append_val(cutter->sheet->rows, cutter->row);
+  else
+    g_ptr_array_set_size(cutter->sheet->cells, (int)cutter->row.first);
   cutter->is_open = false;
 }
 
@@ -92,8 +102,16 @@ int vol_sheet_measure_width(const VolSheet *sheet) {
   return find_commonest(sheet, true, &(int){0});
 }
 
+/* The first lines alone, so that a quote that is never closed costs no more than they do. */
+static char *dup_start(const char *text) {
+  size_t length = strnlen(text, TRIAL_BYTES);
+
+  return g_strndup(text, length + strcspn(text + length, "\n"));
+}
+
 /* The one that cuts most rows alike, or 0. Commas come late, since they may be decimal marks. */
 static char find_separator(const char *text) {
+  g_autofree char *start = dup_start(text);
   char best = '\0';
   int most_votes = 0;
 
@@ -101,7 +119,7 @@ static char find_separator(const char *text) {
     g_auto(VolSheet) trial = {0};
     int votes;
 
-    cut(&trial, text, *separator, TRIAL_ROWS, NULL);
+    cut(&trial, start, *separator, TRIAL_ROWS, NULL);
     if (find_commonest(&trial, false, &votes) > 1 && votes > most_votes) {
       most_votes = votes;
       best = *separator;
@@ -109,7 +127,7 @@ static char find_separator(const char *text) {
   }
 
   /* R puts names in quotes, with one space between cells. */
-  return !best && *text == '"' && strstr(text, "\" \"") ? ' ' : best;
+  return !best && *text == '"' && strstr(start, "\" \"") ? ' ' : best;
 }
 
 /* As FSL and SPM write: a cell starts with two numbers, perhaps after a name, yet is not one such
@@ -150,18 +168,55 @@ static char *turn_spaces_to_tabs(const char *text) {
   return g_string_free(result, false);
 }
 
+static bool check_lines(const char *text, GError **error) {
+  for (int line = 1; *text; line++) {
+    const char *end = strchrnul(text, '\n');
+
+    if (line > MOST_LINES)
+      return vol_fail(error, VOL_ERROR_FORMAT, _("The table is too long: the limit is %d lines"),
+                      MOST_LINES);
+    if (end - text > LONGEST_LINE)
+      return vol_fail(error, VOL_ERROR_FORMAT, _("Line %d is too long: the limit is %s"), line,
+                      vol_format_bytes(LONGEST_LINE).text);
+    text = end + (*end != '\0');
+  }
+  return true;
+}
+
+bool vol_sheet_check_cells(int64_t count, GError **error) {
+  enum { MOST_CELLS = 20000000 };
+
+  return count <= MOST_CELLS ||
+         vol_fail(error, VOL_ERROR_FORMAT, _("The table is too large: the limit is %d cells"),
+                  MOST_CELLS);
+}
+
+/* The cells are counted before any memory is spent on them. */
+static bool cut_all(VolSheet *sheet, const char *text, char separator, GError **error) {
+  size_t length = strlen(text);
+  int64_t cells = 0;
+
+  for (size_t i = 0; i < length; i++)
+    cells += (text[i] == separator) | (text[i] == '\n');
+  return vol_sheet_check_cells(cells, error) && cut(sheet, text, separator, G_MAXUINT, error);
+}
+
 bool vol_sheet_parse(VolSheet *sheet, const char *text, char separator, GError **error) {
+  if (!check_lines(text, error))
+    return false;
+
   char found = separator ?: find_separator(text);
 
-  if (!cut(sheet, text, found ?: ',', G_MAXUINT, error))
+  if (!cut_all(sheet, text, found ?: ',', error))
     return false;
   if (separator || !needs_spaces(sheet, text, found))
     return true;
 
+  vol_sheet_clear(sheet);
+
   g_autofree char *tabbed = turn_spaces_to_tabs(text);
 
-  vol_sheet_clear(sheet);
-  return cut(sheet, tabbed, '\t', G_MAXUINT, error);
+  return cut_all(sheet, tabbed, '\t', error);
 }
 
 void vol_sheet_clear(VolSheet *sheet) {

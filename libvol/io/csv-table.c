@@ -1,9 +1,8 @@
 /* Finds the header of a sheet, the type of each column and the decimal mark. */
 #include "core/base.h"
+#include "core/memory.h"
 #include "io/csv.h"
 #include "io/text-file.h"
-
-enum { MOST_CELLS = 1 << 26 };
 
 /* The decimal marks with which cells read as numbers. */
 typedef enum { NEITHER, POINT, COMMA, EITHER } Marks;
@@ -132,9 +131,8 @@ static bool find_body(const VolSheet *sheet, Body *body, VolJob *job, GError **e
     if (!short_line && vol_sheet_get_row(sheet, row)->length < columns)
       short_line = vol_sheet_get_row(sheet, row)->line;
   }
-  if ((int64_t)sheet->rows->len * columns > MOST_CELLS)
-    return vol_fail(error, VOL_ERROR_FORMAT, _("The table is too large: the limit is %d cells"),
-                    MOST_CELLS);
+  if (!vol_sheet_check_cells((int64_t)sheet->rows->len * columns, error))
+    return false;
   if (short_line)
     vol_job_warn(job, _("Line %d has fewer than %d cells; the rest count as missing"), short_line,
                  columns);
@@ -228,6 +226,16 @@ static void add_column(VolTable *table, const Body *body, int index, const Colum
   }
 }
 
+/* A small table is read whatever the budget. */
+static bool check_room(const Body *body, const Column *columns, VolJob *job, GError **error) {
+  enum { NUMBER_BYTES = 8, TEXT_BYTES = 40, SMALL = 64 << 20 };
+  uint64_t bytes = 0;
+
+  for (int i = 0; i < body->columns; i++)
+    bytes += (uint64_t)body->sheet->rows->len * (columns[i].marks ? NUMBER_BYTES : TEXT_BYTES);
+  return bytes <= SMALL || vol_memory_require(job, bytes, error);
+}
+
 VolTable *vol_sheet_make_table(const VolSheet *sheet, char mark, VolJob *job, GError **error) {
   Marks shown = NEITHER;
   Body body = {0};
@@ -239,11 +247,15 @@ VolTable *vol_sheet_make_table(const VolSheet *sheet, char mark, VolJob *job, GE
   g_autofree Column *columns = g_new(Column, body.columns);
 
   for (int i = 0; i < body.columns; i++) {
+    if (!vol_job_check(job, error))
+      return NULL;
     columns[i] = survey_column(&body, i);
     shown |= columns[i].marks == EITHER ? NEITHER : columns[i].marks;
   }
   if (mark)
     shown = mark == '.' ? POINT : COMMA;
+  if (!check_room(&body, columns, job, error))
+    return NULL;
 
   for (int i = 0; i < body.columns; i++) {
     if (!vol_job_check(job, error) || !settle_mark(&body, i, &columns[i], shown, error))

@@ -35,6 +35,9 @@ typedef struct {
 bool vol_sheet_parse(VolSheet *sheet, const char *text, char separator, GError **error);
 void vol_sheet_clear(VolSheet *sheet);
 
+/* Fails if a table may not have so many. */
+bool vol_sheet_check_cells(int64_t count, GError **error);
+
 static inline const VolSheetRow *vol_sheet_get_row(const VolSheet *sheet, guint row) {
   return &g_array_index(sheet->rows, VolSheetRow, row);
 }

@@ -86,6 +86,16 @@ def test_faults_are_named(text, cause):
     assert cause in refusal("convert", write(text))
 
 
+@pytest.mark.parametrize("line, count, cause", [
+    ("1\n", 5000001, "limit is 5000000 lines"),
+    (",", 5 << 20, "Line 1 is too long"),
+    ("1" + "," * 20000 + "\n", 1000, "limit is 20000000 cells"),
+], ids=["lines", "line", "cells"])
+def test_a_small_file_that_unpacks_past_the_limits_is_refused(line, count, cause):
+    Path("table.csv.gz").write_bytes(gzip.compress(line.encode() * count, 1))
+    assert cause in refusal("convert", "table.csv.gz")
+
+
 def test_other_encodings_are_refused():
     Path("table.csv").write_bytes(CLEAN.encode("utf-16"))
     assert "UTF-8" in refusal("convert", "table.csv")

@@ -56,7 +56,8 @@ def test_sessions_and_tasks_get_a_model_each_and_runs_share_one():
     ({"RepetitionTime": 1.8, "SliceTiming": [0, 1.2, 0.6]}, 1.8),
     ({"RepetitionTime": 2, "SliceTiming": [0, 1, 0.5], "SliceTimingCorrected": True,
       "StartTime": 0.5}, 2),
-    ({"VolumeTiming": [n // 2 * 4.5 + n % 2 for n in range(64)], "SliceTiming": [0, 0.6, 0.3]}, None),
+    ({"VolumeTiming": [n // 2 * 4.5 + n % 2 for n in range(64)],
+      "SliceTiming": [0, 0.6, 0.3]}, None),
 ], ids=["other-tr", "corrected", "sparse"])
 def test_derivatives_keep_their_timing(sidecar, tr):
     raw = add_run("sub-1_ses-a_task-x")
@@ -73,7 +74,8 @@ def test_derivatives_keep_their_timing(sidecar, tr):
     assert saved.get("VolumeTiming") == sidecar.get("VolumeTiming")
 
     timed = ["slice-timing", raw, "--reference-time", 0.6, "then", "glm", "--reference-time", 0.6]
-    for words in (timed if tr == 1.8 else ["glm", raw]), ["glm", f"{stem}_desc-preproc_bold.nii.gz"]:
+    by_hand = timed if tr == 1.8 else ["glm", raw]
+    for words in by_hand, ["glm", f"{stem}_desc-preproc_bold.nii.gz"]:
         result = vol(*words, "--contrast", "face", "-o", "z.nii")
         np.testing.assert_allclose(read_nifti(f"{stem}_contrast-face_stat-z_statmap.nii.gz"),
                                    read_nifti("z.nii"), atol=1e-3)
