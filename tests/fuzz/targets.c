@@ -156,14 +156,13 @@ static VolVolume *make_run(VolType type, VolJob *job) {
 }
 
 static void load_bids(char **files, VolJob *job, GError **error) {
-  g_autoptr(VolRecord) sidecar = vol_bids_load_sidecar("sub-1_task-a_bold.nii", job, NULL);
+  g_autoptr(VolSidecar) sidecar = vol_bids_load_sidecar("sub-1_task-a_bold.nii", job, NULL);
   g_autoptr(VolTable) table = vol_load(files[0], VOL_KIND_TABLE, NULL, job, error);
   g_autoptr(VolVolume) run = make_run(VOL_FLOAT32, job);
   g_autoptr(VolCall) call = vol_call_new(vol_op_find("glm", NULL));
 
-  use_data(sidecar);
   if (sidecar)
-    g_free(vol_bids_dup_list(sidecar, "SliceTiming", &(int){0}));
+    vol_sidecar_find_start(sidecar, 2);
   if (!table)
     return;
   call->job = job;
@@ -172,9 +171,10 @@ static void load_bids(char **files, VolJob *job, GError **error) {
 
   g_autoptr(VolEvents) events = vol_call_find_events(call, 0, error);
   g_autoptr(VolDesign) design = vol_design_new(10);
+  VolTiming timing = {2, (double[]){0, 2, 4, 6, 8, 10, 12, 14, 16, 18}, .is_even = true};
 
   if (events)
-    vol_design_add_events(design, events, VOL_HRF_CANONICAL, 2, 0);
+    vol_design_add_events(design, events, VOL_HRF_CANONICAL, &timing, 0, job, error);
 }
 
 static void calculate(char **files, VolJob *job, GError **error) {
