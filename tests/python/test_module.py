@@ -92,6 +92,11 @@ def test_other_arrays_keep_their_values(array):
     np.testing.assert_array_equal(read_nifti("out.nii").reshape(array.shape), array)
 
 
+def test_what_an_array_masks_is_no_data():
+    figures = vol.stats(np.ma.masked_greater(np.int16([1, 2, 6, 900]), 100))
+    assert (figures["count"], figures["mean"]) == (3, 3)
+
+
 def test_nibabel_images_keep_geometry_time_and_scaling():
     series = np.stack([VOXELS, VOXELS / 7], -1)
     image = nibabel.Nifti1Image(series, AFFINE)
@@ -147,6 +152,7 @@ def test_errors_are_exceptions_and_warnings_are_warnings():
         (vol.FormatError, "cut.nii", lambda: vol.load("cut.nii")),
         (vol.UsageError, "complex", lambda: vol.stats(VOXELS * 1j)),
         (vol.UsageError, "no output", lambda: vol.stats(VOXELS, result="other")),
+        (vol.UsageError, "int64", lambda: vol.Table({"n": np.uint64([2**63])})),
         (vol.Error, "singular", lambda: vol.Volume(VOXELS, spacing=0)),
         (vol.Error, ".", lambda: vol.Volume(np.zeros((0, 3, 3)))),
         (AttributeError, "smoth", lambda: vol.smoth),

@@ -10,9 +10,10 @@
 """
 from typing import Any, Callable
 
-from ._data import Data, Image, Mesh, Points, Record, Table, Transform, load
+from ._data import Data, load
 from ._job import (CancelledError, Error, FileError, FormatError, GPUError, OutOfMemoryError,
                    UsageError, VolWarning)
+from ._kinds import Image, Mesh, Points, Record, Table, Transform
 from ._nibabel import from_nibabel, to_nibabel
 from ._operations import make_functions as _make_functions
 from ._place import VERSION as __version__  # noqa: F401

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ._data import pack_affine
 from ._job import VolWarning
+from ._kinds import pack_affine
 from ._native import Header
 from ._volume import AXES, CONTENTS, SPACES, UNITS, Volume, as_voxels, lend, make_header
 

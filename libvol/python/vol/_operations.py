@@ -6,8 +6,9 @@ import warnings
 from inspect import Parameter, Signature
 from typing import Any, Callable, Iterator, Literal, Mapping, Sequence
 
-from ._data import Data, FilePath, Table, Transform, adopt, read
+from ._data import Data, FilePath, adopt, read
 from ._job import Job, UsageError, VolWarning, attempt, spell
+from ._kinds import Table, Transform
 from ._native import Op, Param, Port, decode, each_named, each_of, lib
 from ._nibabel import from_nibabel, is_image
 from ._volume import Volume

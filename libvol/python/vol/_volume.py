@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._data import Data, adopt, pack_affine, unpack_affine, with_history
+from ._data import Data, adopt, with_history
 from ._job import Job, UsageError, attempt
+from ._kinds import pack_affine, unpack_affine
 from ._native import Header, Release, lib
 
 Content = Literal["intensity", "label", "mask"]
@@ -40,6 +41,12 @@ def as_voxels(array: ArrayLike) -> NDArray[Any]:
     return voxels.astype(dtype, copy=False)
 
 
+def _unmask(array: "np.ma.MaskedArray[Any, Any]") -> NDArray[Any]:
+    """What is masked is no data, which is NaN."""
+    hidden = np.asarray(array.mask)
+    return np.where(hidden, np.nan, array.data) if hidden.any() else np.asarray(array)
+
+
 def make_header(voxels: NDArray[Any]) -> Header:
     """Unscaled intensities, with no orientation."""
     return Header(shape=(*voxels.shape, 1, 1, 1)[:4], slope=1, affine=pack_affine(np.eye(4)),
@@ -65,7 +72,7 @@ class Volume(Data, kind=1):
     def __init__(self, array: ArrayLike, affine: ArrayLike | None = None, *,
                  spacing: ArrayLike | None = None, like: "Volume | None" = None,
                  content: Content | None = None, tr: float | None = None) -> None:
-        array = np.asarray(array)
+        array = _unmask(array) if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
         voxels = as_voxels(array)
         header = make_header(voxels)
         content = content or ("mask" if array.dtype == bool else "intensity")

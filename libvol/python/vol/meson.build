@@ -10,6 +10,7 @@ foreach name : [
   '__init__.py',
   '_data.py',
   '_job.py',
+  '_kinds.py',
   '_native.py',
   '_nibabel.py',
   '_operations.py',
