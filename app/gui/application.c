@@ -3,7 +3,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "op/plugins.h"
-#include "recipe/scene-file.h"
+#include "recipe/document/scene-file.h"
 #include "session/preferences.h"
 
 #include <epoxy/gl.h>

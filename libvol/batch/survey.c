@@ -1,7 +1,7 @@
 /* Checks a batch as a whole, and finds what is left to do. */
 #include "batch/parts.h"
 #include "io/load.h"
-#include "recipe/node.h"
+#include "recipe/document/node.h"
 
 typedef struct {
   VolCohort *cohort;

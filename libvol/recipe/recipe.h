@@ -106,6 +106,12 @@ bool vol_step_is_read(const VolStep *step);
 /* Whether it takes a file or a folder by position, and names none. */
 bool vol_step_lacks_file(const VolStep *step);
 
+/* Gives the new name of a file or a node. */
+typedef char *(*VolRenamer)(const char *name, const void *data);
+
+/* The words of a step, with every input and path renamed. */
+GPtrArray *vol_step_spell(const VolStep *step, VolRenamer rename, const void *data);
+
 /* Puts the step's line before an error, and returns false. */
 bool vol_step_blame(const VolStep *step, GError **error);
 

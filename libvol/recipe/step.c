@@ -2,6 +2,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "op/call.h"
+#include "op/registry.h"
 #include "recipe/recipe.h"
 
 VolCall *vol_step_make_call(const VolStep *step, GError **error) {
@@ -42,6 +43,40 @@ bool vol_step_blame(const VolStep *step, GError **error) {
   if (step->line > 0)
     g_prefix_error(error, _("line %d of the recipe: "), step->line);
   return false;
+}
+
+static void spell_option(GPtrArray *words, const VolParam *param, const char *value,
+                         VolRenamer rename, const void *data) {
+  if (param->type == VOL_PARAM_BOOL) {
+    VolValue parsed = {0};
+    bool is_on = vol_value_parse(&parsed, param, value, NULL) && parsed.integer;
+
+    g_ptr_array_add(words, g_strconcat(is_on ? "--" : "--no-", param->name, NULL));
+    vol_value_clear(&parsed);
+    return;
+  }
+
+  g_ptr_array_add(words, g_strconcat("--", param->name, NULL));
+  g_ptr_array_add(words, param->type == VOL_PARAM_PATH ? rename(value, data) : g_strdup(value));
+}
+
+GPtrArray *vol_step_spell(const VolStep *step, VolRenamer rename, const void *data) {
+  GPtrArray *words = g_ptr_array_new_null_terminated(8, g_free, true);
+
+  g_ptr_array_add(words, g_strdup(step->op->name));
+  for (char **name = (char **)step->inputs->pdata; *name; name++)
+    g_ptr_array_add(words, rename(*name, data));
+  for (char **pair = (char **)step->named_inputs->pdata; *pair; pair += 2) {
+    g_ptr_array_add(words, g_strconcat("--", pair[0], NULL));
+    g_ptr_array_add(words, rename(pair[1], data));
+  }
+  for (char **pair = (char **)step->params->pdata; *pair; pair += 2)
+    spell_option(words, vol_param_find(step->op->params, pair[0]), pair[1], rename, data);
+  for (char **pair = (char **)step->file_options->pdata; *pair; pair += 2)
+    spell_option(words, vol_registry_find_format_option(pair[0]), pair[1], rename, data);
+  if (step->result->len > 0)
+    g_ptr_array_add(words, g_strconcat("--result=", step->result->pdata[1], NULL));
+  return words;
 }
 
 const char *vol_pairs_find(const GPtrArray *pairs, const char *name) {

@@ -269,7 +269,8 @@ def table():
     yield write("a.tsv", "# note\na\tb\n1\t2e3\n\t-inf\n"), options(table_decimal="point")
     yield write("a.txt", "1 2 3\n4 5 6\n"),
     yield write("lookup.txt", "1 Precentral_L 2001\r\n2 Precentral_R 2002\r\n"),
-    yield write("lookup.txt", "# No. Name R G B A\n0 Unknown 0 0 0 0\n2 White-Matter 245 245 245 0\n"),
+    yield write("lookup.txt",
+                "# No. Name R G B A\n0 Unknown 0 0 0 0\n2 White-Matter 245 245 245 0\n"),
     yield write("lookup.txt", '1 255 0 0 1 1 1 "Left hand"\n'),
     yield write("lookup.tsv", "index\tname\tcolor\n1\tone\t#ff0000\n"),
     yield write("lookup.csv", "id,name,red,green,blue\n1,\"a, b\",1,2,3\n"),
@@ -304,7 +305,8 @@ def design():
     yield "models.txt",
     yield write("models.txt",
                 'Version: 1\nRegions = "Left-V1", early and late # why\ninputs face\n'
-                "input both = face + house\nearly <-> late → Left-V1\nboth drives late\n"),
+                "input both = face + house\nearly <-> late → Left-V1\n"
+                "both drives late\n"),
 
 
 @target

@@ -8,7 +8,7 @@
 #include "io/history.h"
 #include "io/load.h"
 #include "op/call.h"
-#include "recipe/scene-file.h"
+#include "recipe/document/scene-file.h"
 #include "render/lookup.h"
 #include "use.h"
 #include "world/palette.h"

@@ -2,9 +2,9 @@
 #include "support/test.h"
 
 #include "op/call.h"
-#include "recipe/change.h"
-#include "recipe/scene-file.h"
-#include "recipe/script.h"
+#include "recipe/document/change.h"
+#include "recipe/document/scene-file.h"
+#include "recipe/document/script.h"
 
 #include <glib/gstdio.h>
 

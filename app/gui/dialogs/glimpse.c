@@ -3,7 +3,7 @@
 #include "core/base.h"
 #include "io/load.h"
 #include "model/header.h"
-#include "recipe/document.h"
+#include "recipe/document/document.h"
 #include "render/renderer.h"
 
 VolscopeGlimpse *volscope_glimpse_new(const char *path, char **options, int side) {

@@ -2,8 +2,8 @@
 #include "core/base.h"
 #include "io/output.h"
 #include "op/call.h"
-#include "recipe/scene-file.h"
-#include "recipe/script.h"
+#include "recipe/document/scene-file.h"
+#include "recipe/document/script.h"
 #include "render/renderer.h"
 #include "session/private.h"
 

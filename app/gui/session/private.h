@@ -1,7 +1,7 @@
 /* What the files of the session share. */
 #pragma once
 
-#include "recipe/change.h"
+#include "recipe/document/change.h"
 #include "session/session.h"
 
 typedef struct VolscopeWork VolscopeWork;

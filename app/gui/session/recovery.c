@@ -4,7 +4,7 @@
 
 #include "core/base.h"
 #include "core/file.h"
-#include "recipe/scene-file.h"
+#include "recipe/document/scene-file.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>

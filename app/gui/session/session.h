@@ -2,7 +2,7 @@
  * Widgets share nothing but a session. Everything here is for the main thread. */
 #pragma once
 
-#include "recipe/document.h"
+#include "recipe/document/document.h"
 
 #include <gio/gio.h>
 

@@ -1,7 +1,7 @@
 /* The work that changes the document. */
 #include "core/base.h"
 #include "op/call.h"
-#include "recipe/scene-file.h"
+#include "recipe/document/scene-file.h"
 #include "session/private.h"
 
 static bool prepare_change(VolscopeWork *work, GError **error) {

@@ -2,7 +2,7 @@
 #include "window/private.h"
 
 #include "core/base.h"
-#include "recipe/script.h"
+#include "recipe/document/script.h"
 #include "render/settings.h"
 
 static VolScene *get_scene(VolscopeWindow *self) {

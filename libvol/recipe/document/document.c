@@ -1,4 +1,4 @@
-#include "recipe/document.h"
+#include "recipe/document/document.h"
 
 #include "core/base.h"
 #include "core/memory.h"

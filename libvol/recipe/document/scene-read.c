@@ -1,6 +1,6 @@
 #include "core/base.h"
 #include "io/text-file.h"
-#include "recipe/scene-file.h"
+#include "recipe/document/scene-file.h"
 #include "render/settings.h"
 
 #include <vol/call.h>

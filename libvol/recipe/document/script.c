@@ -1,4 +1,4 @@
-#include "recipe/script.h"
+#include "recipe/document/script.h"
 
 #include "core/base.h"
 #include "core/text.h"
@@ -6,13 +6,15 @@
 #include "recipe/variables.h"
 
 typedef struct {
-  GPtrArray *nodes;  /* in the order that they run */
+  GPtrArray *known;  /* in order of number */
+  GPtrArray *nodes;  /* the same, in the order that they run */
   VolNode *root;     /* the file that the history starts from; or NULL */
   GPtrArray *steps;  /* each an array of words */
   GHashTable *saved; /* the nodes whose results a later step reads from a file */
 } Script;
 
 static void clear_script(Script *script) {
+  g_ptr_array_unref(script->known);
   g_ptr_array_unref(script->nodes);
   g_ptr_array_unref(script->steps);
   g_hash_table_unref(script->saved);
@@ -28,7 +30,7 @@ static bool is_plain_file(const Script *script, const VolNode *node) {
 
 static char *name_file(const char *name, const void *data) {
   const Script *script = data;
-  const VolNode *node = vol_node_find(script->nodes, name);
+  const VolNode *node = vol_node_find(script->known, name);
 
   if (!node)
     return g_strdup(name);
@@ -83,7 +85,8 @@ static void find_saved(Script *script) {
 
 static Script make_script(VolNode *last) {
   Script script = {
-    .nodes = vol_node_list_history(&last, 1),
+    .known = vol_node_list_history(&last, 1),
+    .nodes = g_ptr_array_new(),
     .root = last,
     .steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
     .saved = g_hash_table_new(NULL, NULL),
@@ -92,14 +95,13 @@ static Script make_script(VolNode *last) {
 
   while (script.root->source)
     script.root = script.root->source;
-  if (vol_node_get_path(script.root)) {
-    g_ptr_array_insert(script.nodes, 0, vol_node_ref(script.root));
-    for (guint i = script.nodes->len; i-- > 1;)
-      if (script.nodes->pdata[i] == script.root)
-        g_ptr_array_remove_index(script.nodes, i);
-  } else {
+  if (vol_node_get_path(script.root))
+    g_ptr_array_add(script.nodes, script.root);
+  else
     script.root = NULL;
-  }
+  for (guint i = 0; i < script.known->len; i++)
+    if (script.known->pdata[i] != script.root)
+      g_ptr_array_add(script.nodes, script.known->pdata[i]);
 
   find_saved(&script);
   for (guint i = 0; i < script.nodes->len; i++)

@@ -1,4 +1,4 @@
-#include "recipe/change.h"
+#include "recipe/document/change.h"
 
 #include "core/base.h"
 #include "model/bricks.h"

@@ -2,7 +2,7 @@
  * needs voxels to be read or computed is a change (change.h), which another thread prepares. */
 #pragma once
 
-#include "recipe/revision.h"
+#include "recipe/document/revision.h"
 
 typedef struct {
   VolScene *scene;

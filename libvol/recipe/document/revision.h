@@ -2,7 +2,7 @@
  * voxels, so a document can keep any number. */
 #pragma once
 
-#include "recipe/node.h"
+#include "recipe/document/node.h"
 #include "render/scene.h"
 
 typedef struct {

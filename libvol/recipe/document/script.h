@@ -2,7 +2,7 @@
  * is needed again later is saved on the way, as step-N in the working folder. */
 #pragma once
 
-#include "recipe/node.h"
+#include "recipe/document/node.h"
 
 /* A shell command that writes `output`. */
 char *vol_script_make_command(VolNode *node, const char *output);

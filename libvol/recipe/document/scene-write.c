@@ -1,5 +1,5 @@
 #include "core/base.h"
-#include "recipe/scene-file.h"
+#include "recipe/document/scene-file.h"
 #include "render/settings.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "recipe/revision.h"
+#include "recipe/document/revision.h"
 
 #include "core/base.h"
 #include "render/settings.h"

@@ -3,7 +3,7 @@
  * still be restyled, moved and removed. */
 #pragma once
 
-#include "recipe/document.h"
+#include "recipe/document/document.h"
 
 typedef struct VolChange VolChange;
 

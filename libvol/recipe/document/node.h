@@ -22,7 +22,7 @@ struct VolNode {
 };
 
 /* `known` holds the nodes that the words may name. Checks the parameters, and refuses a step that
- * would write a file. */
+ * saves an output. */
 VolNode *vol_node_new(int number, VolNode *source, const char *const *words, const GPtrArray *known,
                       GError **error);
 VolNode *vol_node_ref(VolNode *node);
@@ -35,7 +35,7 @@ static inline const VolStep *vol_node_get_step(const VolNode *node) {
 /* The file that the node reads; NULL if it is any other step. */
 const char *vol_node_get_path(const VolNode *node);
 
-/* NULL if none of `nodes` has the name. */
+/* NULL if none of `nodes`, which are in order of number, has the name. */
 VolNode *vol_node_find(const GPtrArray *nodes, const char *name);
 
 /* The given nodes and all that they come from, in order of number. */
@@ -47,11 +47,5 @@ char *vol_node_dup_title(const VolNode *node);
 /* Runs whatever the node needs in order to have a result. If its own step runs and `call` is not
  * NULL, that is given the call, with all the outputs. */
 bool vol_node_evaluate(VolNode *node, VolCall **call, VolJob *job, GError **error);
-
-/* Gives the new name of a file or a node. */
-typedef char *(*VolRenamer)(const char *name, const void *data);
-
-/* The words of a step, with every input and path renamed. */
-GPtrArray *vol_step_spell(const VolStep *step, VolRenamer rename, const void *data);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VolNode, vol_node_unref)

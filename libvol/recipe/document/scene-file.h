@@ -2,7 +2,7 @@
  * docs/formats/scenes.md has the format. */
 #pragma once
 
-#include "recipe/document.h"
+#include "recipe/document/document.h"
 
 #define VOL_SCENE_EXTENSION ".volscene"
 

@@ -1,8 +1,7 @@
-#include "recipe/node.h"
+#include "recipe/document/node.h"
 
 #include "core/base.h"
 #include "op/call.h"
-#include "op/registry.h"
 
 VolNode *vol_node_ref(VolNode *node) {
   return node ? g_atomic_rc_box_acquire(node) : NULL;
@@ -24,11 +23,21 @@ void vol_node_unref(void *node) {
     g_atomic_rc_box_release_full(node, clear_node);
 }
 
+static int compare_numbers(const void *a, const void *b) {
+  return (*(VolNode *const *)a)->number - (*(VolNode *const *)b)->number;
+}
+
 VolNode *vol_node_find(const GPtrArray *nodes, const char *name) {
-  for (guint i = nodes->len; i-- > 0;)
-    if (g_str_equal(((VolNode *)nodes->pdata[i])->name, name))
-      return nodes->pdata[i];
-  return NULL;
+  guint64 number;
+
+  if (nodes->len == 0 || name[0] != '@' ||
+      !g_ascii_string_to_unsigned(name + 1, 10, 0, G_MAXINT, &number, NULL))
+    return NULL;
+
+  VolNode *key = &(VolNode){.number = (int)number};
+  VolNode **found = bsearch(&key, nodes->pdata, nodes->len, sizeof key, compare_numbers);
+
+  return found && g_str_equal((*found)->name, name) ? *found : NULL;
 }
 
 /* Takes every `stride`th name, ending with the last. */
@@ -98,10 +107,6 @@ char *vol_node_dup_title(const VolNode *node) {
   return title;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-  return (*(VolNode *const *)a)->number - (*(VolNode *const *)b)->number;
-}
-
 static void visit(GPtrArray *list, GHashTable *seen, VolNode *node) {
   if (node && g_hash_table_add(seen, node))
     g_ptr_array_add(list, vol_node_ref(node));
@@ -168,38 +173,4 @@ bool vol_node_evaluate(VolNode *node, VolCall **call, VolJob *job, GError **erro
       *call = g_steal_pointer(&finished);
   }
   return true;
-}
-
-static void spell_option(GPtrArray *words, const VolParam *param, const char *value,
-                         VolRenamer rename, const void *data) {
-  if (param->type == VOL_PARAM_BOOL) {
-    VolValue parsed = {0};
-    bool is_on = vol_value_parse(&parsed, param, value, NULL) && parsed.integer;
-
-    g_ptr_array_add(words, g_strconcat(is_on ? "--" : "--no-", param->name, NULL));
-    vol_value_clear(&parsed);
-    return;
-  }
-
-  g_ptr_array_add(words, g_strconcat("--", param->name, NULL));
-  g_ptr_array_add(words, param->type == VOL_PARAM_PATH ? rename(value, data) : g_strdup(value));
-}
-
-GPtrArray *vol_step_spell(const VolStep *step, VolRenamer rename, const void *data) {
-  GPtrArray *words = g_ptr_array_new_null_terminated(8, g_free, true);
-
-  g_ptr_array_add(words, g_strdup(step->op->name));
-  for (char **name = (char **)step->inputs->pdata; *name; name++)
-    g_ptr_array_add(words, rename(*name, data));
-  for (char **pair = (char **)step->named_inputs->pdata; *pair; pair += 2) {
-    g_ptr_array_add(words, g_strconcat("--", pair[0], NULL));
-    g_ptr_array_add(words, rename(pair[1], data));
-  }
-  for (char **pair = (char **)step->params->pdata; *pair; pair += 2)
-    spell_option(words, vol_param_find(step->op->params, pair[0]), pair[1], rename, data);
-  for (char **pair = (char **)step->file_options->pdata; *pair; pair += 2)
-    spell_option(words, vol_registry_find_format_option(pair[0]), pair[1], rename, data);
-  if (step->result->len > 0)
-    g_ptr_array_add(words, g_strconcat("--result=", step->result->pdata[1], NULL));
-  return words;
 }
