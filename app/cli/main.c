@@ -3,6 +3,7 @@
 #include "core/cpu.h"
 #include "core/text.h"
 #include "io/history.h"
+#include "op/registry.h"
 #include "plugin/plugin.h"
 
 #include <locale.h>

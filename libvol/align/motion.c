@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "model/header.h"
+#include "model/table.h"
 #include "model/views.h"
 
 enum { FINEST_SPOTS = 60000, COARSE_SPOTS = 4000 };

@@ -1,6 +1,8 @@
 #include "align/motion.h"
 #include "align/regrid.h"
 #include "core/base.h"
+#include "core/job.h"
+#include "model/table.h"
 #include "model/views.h"
 #include "op/call.h"
 

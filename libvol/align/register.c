@@ -2,6 +2,7 @@
 #include "align/nonlinear.h"
 #include "align/resample.h"
 #include "core/base.h"
+#include "core/job.h"
 #include "model/header.h"
 #include "model/transform.h"
 #include "model/views.h"

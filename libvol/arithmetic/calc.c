@@ -1,5 +1,6 @@
 #include "arithmetic/names.h"
 #include "core/base.h"
+#include "model/data.h"
 #include "model/volume.h"
 #include "op/call.h"
 

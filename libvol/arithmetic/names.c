@@ -1,6 +1,7 @@
 #include "arithmetic/names.h"
 
 #include "core/base.h"
+#include "model/data.h"
 
 enum { LETTERS = 26 };
 

@@ -2,6 +2,7 @@
 
 #include "batch/parts.h"
 #include "io/text-file.h"
+#include "model/table.h"
 #include "op/call.h"
 #include "recipe/variables.h"
 

@@ -1,6 +1,7 @@
 #include "cloud/icp.h"
 
 #include "core/base.h"
+#include "core/job.h"
 #include "model/transform.h"
 
 #include <vol/table.h>

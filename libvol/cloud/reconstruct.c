@@ -2,11 +2,11 @@
 #include "cloud/cloud.h"
 #include "cloud/field.h"
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
+#include "model/table.h"
 #include "model/volume.h"
 #include "op/call.h"
-
-#include <vol/table.h>
 
 enum { POISSON, DISTANCE };
 enum { THIN, NORMALS, AREAS, SPLAT, SOLVE, EXTRACT, FINISH, PHASES };

@@ -1,5 +1,6 @@
 #include "cloud/cloud.h"
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 
 #include <vol/table.h>

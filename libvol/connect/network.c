@@ -2,6 +2,7 @@
 #include "connect/graph.h"
 #include "core/base.h"
 #include "model/mesh.h"
+#include "model/table.h"
 #include "render/colour.h"
 
 enum { BALL_SIDES = 24, BALL_RINGS = 13, TUBE_SIDES = 10, MOST_TUBES = 100000 };

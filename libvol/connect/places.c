@@ -3,6 +3,7 @@
 #include "connect/grid.h"
 #include "core/base.h"
 #include "fmri/checks.h"
+#include "model/table.h"
 
 static void clear_place(void *place) {
   g_free(((VolPlace *)place)->name);

@@ -12,6 +12,9 @@
 /* Sets a VOL_ERROR_IO that ends with the system's words for `errno`, and returns false. */
 bool vol_fail_errno(GError **error, const char *action);
 
+/* Sets a VOL_ERROR_MEMORY for an allocation that the system refused, and returns false. */
+bool vol_fail_memory(GError **error);
+
 /* Data for a program to act on, carried by an error of our domain. Takes a floating reference. */
 void vol_error_attach(GError *error, GVariant *attachment);
 GVariant *vol_error_get_attachment(const GError *error);

@@ -41,3 +41,7 @@ bool vol_fail(GError **error, VolError code, const char *format, ...) {
 bool vol_fail_errno(GError **error, const char *action) {
   return vol_fail(error, VOL_ERROR_IO, "%s: %s", action, g_strerror(errno));
 }
+
+bool vol_fail_memory(GError **error) {
+  return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+}

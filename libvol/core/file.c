@@ -31,6 +31,14 @@ int vol_file_open(const char *path, uint64_t *size, VolJob *job, GError **error)
   return -1;
 }
 
+bool vol_file_blame(const char *path, GError **error) {
+  g_autofree char *name = g_filename_display_name(path);
+
+  if (error && !g_error_matches(*error, VOL_ERROR, VOL_ERROR_CANCELLED))
+    g_prefix_error(error, "%s: ", name);
+  return false;
+}
+
 const char *vol_file_get_temporary_folder(void) {
   return g_getenv("VOL_TMPDIR") ?: g_getenv("TMPDIR") ?: "/var/tmp";
 }

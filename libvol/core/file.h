@@ -6,6 +6,9 @@
 /* Opens a regular file to read, and keeps the job from writing over it. -1 on failure. */
 int vol_file_open(const char *path, uint64_t *size, VolJob *job, GError **error);
 
+/* Puts a file's name before an error, unless that is a cancellation, and returns false. */
+bool vol_file_blame(const char *path, GError **error);
+
 /* A file with no name, which vanishes when closed, however the process ends. It lies in VOL_TMPDIR,
  * TMPDIR or /var/tmp; /tmp is often memory. */
 int vol_file_open_temporary(GError **error);

@@ -9,6 +9,9 @@ enum { VOL_MAX_THREADS = 256 };
 /* Names the work that progress reports are about, and restarts them. */
 void vol_job_begin_stage(VolJob *job, const char *stage);
 
+/* Makes the reports and loops that follow fill part `phase` of `count` equal parts of the stage. */
+void vol_job_set_phase(VolJob *job, int phase, int count);
+
 /* Work that is a part of other work reports within the phase that was current at `enter`. */
 typedef struct {
   double start;

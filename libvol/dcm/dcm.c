@@ -1,5 +1,6 @@
 /* The `dcm` operation: fits the models of a model file to regional series, and compares them. */
 #include "core/base.h"
+#include "core/job.h"
 #include "core/text.h"
 #include "dcm/inputs.h"
 #include "dcm/results.h"

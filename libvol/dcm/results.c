@@ -3,10 +3,9 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "fmri/tails.h"
+#include "model/table.h"
 #include "op/call.h"
 #include "render/module.h"
-
-#include <vol/table.h>
 
 enum { POOR_PERCENT = 10 };
 

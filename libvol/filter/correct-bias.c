@@ -1,6 +1,7 @@
 /* Bias-field correction. The field is found from a sparse grid of samples and is kept as a spline,
  * so the volume itself streams. */
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "filter/n4.h"
 #include "model/views.h"

@@ -1,3 +1,4 @@
+#include "core/job.h"
 #include "filter/neighbours.h"
 #include "filter/noise.h"
 #include "op/call.h"

@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "filter/intensity.h"
 #include "op/call.h"
 #include "op/values.h"

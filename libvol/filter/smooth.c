@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "filter/blur.h"
 #include "geometry/rearrange.h"
 #include "model/volume.h"

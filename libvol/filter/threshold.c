@@ -1,12 +1,12 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "filter/intensity.h"
 #include "measure/otsu.h"
 #include "model/header.h"
+#include "model/table.h"
 #include "model/views.h"
 #include "op/call.h"
 #include "op/values.h"
-
-#include <vol/table.h>
 
 enum { RANGE, OTSU, MULTI_OTSU };
 enum { MOST_CLASSES = 16 };

@@ -1,5 +1,6 @@
 /* select-frames and split. Where a time point has several channels, they stay together. */
 #include "core/base.h"
+#include "core/job.h"
 #include "core/text.h"
 #include "io/load.h"
 #include "io/output.h"

@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "model/data.h"
 #include "model/views.h"
 #include "model/volume.h"
 #include "op/call.h"

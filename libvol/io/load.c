@@ -1,6 +1,7 @@
 #include "io/load.h"
 
 #include "core/base.h"
+#include "core/file.h"
 #include "core/job.h"
 #include "core/source.h"
 #include "core/text.h"
@@ -204,13 +205,6 @@ static void *load(const char *path, VolKind kinds, const char *const *options, V
   return g_steal_pointer(&data);
 }
 
-static void blame(const char *path, GError **error) {
-  g_autofree char *name = g_filename_display_name(path);
-
-  if (error && !g_error_matches(*error, VOL_ERROR, VOL_ERROR_CANCELLED))
-    g_prefix_error(error, "%s: ", name);
-}
-
 void *vol_load(const char *path, VolKind kinds, const char *const *options, VolJob *job,
                GError **error) {
   vol_job_set_subject(job, path);
@@ -218,7 +212,7 @@ void *vol_load(const char *path, VolKind kinds, const char *const *options, VolJ
   vol_job_set_subject(job, NULL);
 
   if (!data)
-    blame(path, error);
+    vol_file_blame(path, error);
   return data;
 }
 
@@ -303,7 +297,7 @@ bool vol_save_with_steps(void *data, const char *steps, const char *path,
   vol_job_set_subject(job, NULL);
 
   if (!ok)
-    blame(path, error);
+    vol_file_blame(path, error);
   return ok;
 }
 

@@ -104,8 +104,7 @@ static bool read_file(FILE *file, VolPage *page, void *pixels, GError **error) {
   reading.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, give_up, ignore);
   reading.info = png_create_info_struct(reading.png);
 
-  bool ok = reading.info ? try_reading(&reading, page, pixels)
-                         : vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+  bool ok = reading.info ? try_reading(&reading, page, pixels) : vol_fail_memory(error);
 
   png_destroy_read_struct(&reading.png, &reading.info, NULL);
   return ok;

@@ -2,12 +2,12 @@
 #include "measure/mesh-summary.h"
 #include "model/data.h"
 #include "model/image.h"
+#include "model/table.h"
 #include "model/transform.h"
 #include "model/volume.h"
 #include "world/snapshot.h"
 
 #include <vol/call.h>
-#include <vol/table.h>
 
 static const VolPort inputs[] = {{"input", VOL_KIND_ANY, .help = N_("Any file that can be read")},
                                  {0}};

@@ -5,6 +5,7 @@
 #include "model/header.h"
 #include "model/points.h"
 #include "model/skin.h"
+#include "model/table.h"
 
 #include <stdlib.h>
 

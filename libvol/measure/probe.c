@@ -1,9 +1,8 @@
 #include "core/base.h"
 #include "core/text.h"
+#include "model/table.h"
 #include "model/volume.h"
 #include "op/call.h"
-
-#include <vol/table.h>
 
 static const VolParam params[] = {
   {.name = "index",

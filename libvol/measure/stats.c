@@ -1,11 +1,10 @@
 #include "core/base.h"
 #include "core/job.h"
 #include "measure/distribution.h"
+#include "model/table.h"
 #include "model/type.h"
 #include "model/views.h"
 #include "op/call.h"
-
-#include <vol/table.h>
 
 enum { MOST_CHANNELS = 4 };
 

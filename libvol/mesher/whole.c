@@ -2,6 +2,7 @@
  *
  * The first pass notes the corners that each region has on its borders. The second then splits
  * edges at those alone, where a lone piece has to allow for any. */
+#include "core/job.h"
 #include "core/memory.h"
 #include "core/vector.h"
 #include "mesher/piece.h"

@@ -19,8 +19,10 @@ struct VolData {
 /* A zeroed struct of `size` bytes whose first member is a VolData. */
 void *vol_data_new(VolKind kind, size_t size, GDestroyNotify finalize);
 
-/* The file that the data were loaded from, or that their chain of first inputs began with; or NULL.
- */
+/* The file that the data were loaded from, or NULL. */
+const char *vol_data_get_path(const void *data);
+
+/* That, or else the file that their chain of first inputs began with; or NULL. */
 const char *vol_data_get_origin(const void *data);
 
 /* Appends the options that its file was read with, as words of a recipe. */

@@ -56,6 +56,7 @@ int vol_header_find_axis(const VolHeader *header, int choice);
 /* The letters that the voxel axes point to, as "LAS"; "" if the volume is not oriented. */
 void vol_header_get_orientation(const VolHeader *header, char letters[4]);
 
+const char *vol_type_get_name(VolType type);
 const char *vol_unit_get_name(VolUnit unit);
 const char *vol_space_get_name(VolSpace space);
 const char *vol_axis_get_name(VolAxis axis);

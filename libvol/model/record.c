@@ -1,7 +1,6 @@
 #include "core/base.h"
 #include "model/data.h"
-
-#include <vol/table.h>
+#include "model/table.h"
 
 typedef struct {
   char *name;

@@ -1,8 +1,7 @@
+#include "model/table.h"
 #include "core/base.h"
 #include "core/text.h"
 #include "model/data.h"
-
-#include <vol/table.h>
 
 typedef struct {
   char *name;

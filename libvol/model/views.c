@@ -35,7 +35,7 @@ static bool read_packed(const VolVolume *volume, VolType as, const VolTile *like
                           like->shape);
   packed->origin[3] = frame;
   if (!packed->data)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
   return vol_volume_read(volume, as, packed, error);
 }
 

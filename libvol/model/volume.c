@@ -3,7 +3,6 @@
 #include "core/base.h"
 #include "core/memory.h"
 #include "model/data.h"
-#include "model/lent.h"
 
 /* Stored voxels wait in a buffer of about this size to be converted. */
 enum { STAGING_BYTES = 1 << 20 };
@@ -120,7 +119,7 @@ static bool read_and_convert(const VolVolume *volume, VolType as, const VolTile 
   g_autofree void *staging = g_try_malloc_n(depth, slice_bytes);
 
   if (!staging)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
 
   for (int64_t z = 0; z < into->shape[2]; z += depth) {
     VolTile slab = vol_tile_slab(into, 2, z, depth);

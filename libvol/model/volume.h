@@ -8,6 +8,11 @@
 /* Takes a buffer from vol_alloc(). */
 VolVolume *vol_volume_new_take(const VolHeader *header, void *voxels);
 
+/* Over packed voxels that belong to someone else, and do not count against the budget. They must
+ * last until `release` is called with `owner`. */
+VolVolume *vol_volume_new_lent(const VolHeader *header, void *voxels, void *owner,
+                               GDestroyNotify release);
+
 /* The same stored voxels under another header of the same shape and voxel size. */
 VolVolume *vol_volume_with_header(VolVolume *volume, const VolHeader *header);
 

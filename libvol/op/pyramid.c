@@ -63,7 +63,7 @@ static bool read_block(const VolVolume *volume, const VolTile *into, GError **er
   if (!vol_volume_peek(volume, VOL_STORED)) {
     buffer = g_try_malloc_n(vol_tile_count_voxels(&fine), into->stride[0]);
     if (!buffer)
-      return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+      return vol_fail_memory(error);
   }
   if (!vol_volume_view(volume, VOL_STORED, &fine, buffer, error))
     return false;

@@ -24,6 +24,10 @@ void vol_registry_withdraw(void *descriptor);
 /* Hold this while changing a registry that other threads may read. */
 GRecMutexLocker *vol_registry_lock(void);
 
+/* In order of name; NULL past the last. */
+const VolFormat *vol_format_get(int index);
+const VolGenerator *vol_generator_get(int index);
+
 /* An option of any format, or NULL. */
 const VolParam *vol_registry_find_format_option(const char *name);
 

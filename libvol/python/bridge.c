@@ -2,8 +2,8 @@
 
 #include "core/base.h"
 #include "model/image.h"
-#include "model/lent.h"
 #include "model/tile.h"
+#include "model/volume.h"
 #include "op/call.h"
 
 /* Where x is not the array's fastest axis, so many voxels of each row are taken at a time. */

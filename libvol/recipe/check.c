@@ -1,5 +1,6 @@
 /* Finds what is wrong with a recipe before any of it runs. */
 #include "core/base.h"
+#include "core/file.h"
 #include "core/job.h"
 #include "io/load.h"
 #include "io/output.h"
@@ -57,20 +58,13 @@ static bool check_options(const VolStep *step, GError **error) {
                                                  step->op->name, vol_strings(step->result)[1]));
 }
 
-static bool blame(const char *path, GError **error) {
-  g_autofree char *name = g_filename_display_name(path);
-
-  g_prefix_error(error, "%s: ", name);
-  return false;
-}
-
 static bool check_outputs(const VolStep *step, GHashTable *written, GError **error) {
   for (const char *const *pair = vol_strings(step->outputs); *pair; pair += 2) {
     const VolPort *port = vol_port_find(step->op->outputs, pair[0]);
     VolKind kinds = (port == step->op->outputs ? vol_step_find_result(step) : port)->kinds;
 
     if (!vol_format_for_writing(pair[1], kinds, error))
-      return blame(pair[1], error);
+      return vol_file_blame(pair[1], error);
     if (!g_hash_table_add(written, g_canonicalize_filename(pair[1], NULL)))
       return vol_fail(error, VOL_ERROR_USAGE, _("Two outputs have the name %s"), pair[1]);
   }
@@ -148,7 +142,8 @@ void vol_recipe_files_clear(VolRecipeFiles *files) {
 bool vol_recipe_files_find_inputs(const VolRecipeFiles *files, GError **error) {
   for (guint i = 0; i < files->inputs->len; i++)
     if (access(files->inputs->pdata[i], F_OK) != 0)
-      return vol_fail_errno(error, _("Cannot open")) || blame(files->inputs->pdata[i], error);
+      return vol_fail_errno(error, _("Cannot open")) ||
+             vol_file_blame(files->inputs->pdata[i], error);
   return true;
 }
 
@@ -163,6 +158,6 @@ bool vol_recipe_check_files(const VolRecipe *recipe, VolJob *job, GError **error
   }
   for (guint i = 0; i < files.outputs->len; i++)
     if (!vol_output_check(files.outputs->pdata[i], job, error))
-      return blame(files.outputs->pdata[i], error);
+      return vol_file_blame(files.outputs->pdata[i], error);
   return vol_recipe_files_find_inputs(&files, error);
 }

@@ -91,8 +91,7 @@ static bool write_pixels(Writer *writer, int frame, bool is_first, GError **erro
   g_autofree uint8_t *row = g_malloc(row_bytes);
   g_autofree uint8_t *chunk = g_malloc(CHUNK_BYTES + 4);
   z_stream stream = {.next_out = chunk + 4, .avail_out = CHUNK_BYTES};
-  bool ok =
-    deflateInit(&stream, LEVEL) == Z_OK || vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+  bool ok = deflateInit(&stream, LEVEL) == Z_OK || vol_fail_memory(error);
 
   for (int y = 0; ok && y < image->height; y++) {
     int flush = y == image->height - 1 ? Z_FINISH : Z_NO_FLUSH;

@@ -182,7 +182,7 @@ static bool provide_world(VolScene *scene, VolJob *job, GError **error) {
   if (!is_needed || !base || vol_scene_find_world(scene))
     return true;
 
-  g_autoptr(VolWorld) world = vol_world_from_volume(base->data, job, error);
+  g_autoptr(VolWorld) world = vol_world_new_from_volume(base->data, job, error);
   g_autoptr(VolVolume) snapshot = world ? vol_world_snapshot(world, VOL_WORLD_DENSITY, NULL) : NULL;
   g_autoptr(VolLayer) fresh = snapshot ? vol_layer_new(snapshot, job, error) : NULL;
 

@@ -1,6 +1,7 @@
 #include "rock/thickness.h"
 
 #include "core/base.h"
+#include "core/job.h"
 #include "measure/distribution.h"
 #include "model/volume.h"
 #include "op/engine.h"

@@ -1,5 +1,6 @@
 /* dice and hausdorff: how two segmentations agree, label by label. */
 #include "core/base.h"
+#include "core/job.h"
 #include "measure/distribution.h"
 #include "model/views.h"
 #include "model/volume.h"

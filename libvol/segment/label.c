@@ -1,5 +1,6 @@
 /* The operations on all the components of a mask. */
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "op/call.h"
 #include "segment/components.h"

@@ -2,6 +2,7 @@
 #include "segment/morphology.h"
 
 #include "core/base.h"
+#include "core/job.h"
 #include "model/content.h"
 #include "model/volume.h"
 #include "op/call.h"

@@ -1,10 +1,10 @@
+#include "core/job.h"
 #include "core/text.h"
+#include "model/table.h"
 #include "model/volume.h"
 #include "op/call.h"
 #include "op/engine.h"
 #include "seismic/traces.h"
-
-#include <vol/table.h>
 
 static const VolParam params[] = {
   {.name = "world",

@@ -1,6 +1,8 @@
 /* The JSON files that BIDS asks of derivatives. */
 #include "fmri/bids.h"
 #include "io/text-file.h"
+#include "model/data.h"
+#include "model/table.h"
 #include "study/study.h"
 
 enum { LARGEST_TEXT = 1 << 26 };

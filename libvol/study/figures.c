@@ -3,6 +3,7 @@
 #include "measure/distribution.h"
 #include "model/data.h"
 #include "model/header.h"
+#include "model/table.h"
 #include "study/page.h"
 
 #define PLOT_LOOK "size", "900x380", "font-size", "22"

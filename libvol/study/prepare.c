@@ -3,6 +3,8 @@
 #include "core/text.h"
 #include "fmri/checks.h"
 #include "measure/distribution.h"
+#include "model/data.h"
+#include "model/table.h"
 #include "model/views.h"
 #include "study/page.h"
 

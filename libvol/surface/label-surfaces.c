@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "surface/edit.h"
 #include "surface/from-volume.h"

@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "measure/mesh-summary.h"
 #include "surface/crossings.h"

@@ -1,6 +1,7 @@
 /* Edges collapse in rounds, and not from one queue: each vertex offers its cheapest edge, on all
  * threads, and the cheapest of the offers are taken in an order that is kind to the cache. */
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "op/call.h"

@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "model/skin.h"
 #include "op/call.h"

@@ -1,6 +1,7 @@
 #include "world/settings.h"
 
 #include "core/base.h"
+#include "model/table.h"
 #include "world/box.h"
 
 void vol_settings_init(VolWorldSettings *settings) {

@@ -271,7 +271,7 @@ static bool write_index(const VolWorld *world, const char *stem, VolOutput *outp
 
 static bool write_zones(void *volume, VolOutput *output, VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
-  g_auto(Album) album = {vol_world_from_volume(volume, job, error), job};
+  g_auto(Album) album = {vol_world_new_from_volume(volume, job, error), job};
   g_autofree char *stem = g_path_get_basename(vol_output_get_path(output));
 
   *strrchr(stem, '.') = '\0';

@@ -1,6 +1,7 @@
 /* vol plugin-check: runs the conformance tests on all that a plugin adds. */
 #include "../cli.h"
 #include "op/plugins.h"
+#include "op/registry.h"
 #include "plugin.h"
 #include "trials.h"
 
@@ -173,7 +174,7 @@ bool cli_plugin_check(const char *path, bool as_json, VolJob *job, GError **erro
 
   current = mmap(NULL, sizeof *current, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (current == MAP_FAILED)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
   if (!hold_trials(path, outcomes, job, error))
     return false;
 

@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "core/text.h"
+#include "model/table.h"
 #include "op/call.h"
 #include "results/plot-area.h"
 #include "results/table-view.h"

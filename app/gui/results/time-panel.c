@@ -1,6 +1,7 @@
 #include "results/time-panel.h"
 
 #include "core/base.h"
+#include "model/table.h"
 #include "op/call.h"
 #include "op/preview.h"
 #include "results/plot-area.h"

@@ -1,6 +1,7 @@
 #include "sidebar/layer-row.h"
 
 #include "core/base.h"
+#include "model/header.h"
 
 struct _VolscopeLayerRow {
   GtkListBoxRow parent;

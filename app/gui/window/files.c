@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "dialogs/figure-dialog.h"
 #include "io/load.h"
+#include "op/registry.h"
 #include "recipe/document/scene-file.h"
 #include "widgets/chooser.h"
 #include "world/snapshot.h"

@@ -3,6 +3,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "op/call.h"
+#include "op/registry.h"
 
 #include <vol/generator.h>
 

@@ -1,7 +1,9 @@
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "fmri/decode/svm.h"
 #include "fmri/voxels.h"
+#include "model/table.h"
 #include "op/call.h"
 
 static const VolParam params[] = {

@@ -1,9 +1,11 @@
 #include "fmri/decode/patterns.h"
 
 #include "core/base.h"
+#include "core/job.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "fmri/preprocess/cleaner.h"
+#include "model/data.h"
 #include "model/volume.h"
 #include "op/call.h"
 

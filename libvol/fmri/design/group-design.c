@@ -3,6 +3,7 @@
 #include "core/base.h"
 #include "fmri/bids.h"
 #include "model/data.h"
+#include "model/table.h"
 
 /* Which row of the table goes with each map. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* The first level: a model for each run, and fixed effects across them. */
 #include "core/base.h"
+#include "core/job.h"
 #include "fmri/design/run-design.h"
 #include "fmri/glm/maps.h"
 #include "model/volume.h"

@@ -8,6 +8,7 @@
 #include "fmri/glm/permute.h"
 
 #include "core/base.h"
+#include "core/job.h"
 #include "fmri/project.h"
 #include "fmri/tails.h"
 

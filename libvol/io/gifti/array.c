@@ -6,6 +6,7 @@
 #include "io/mesh/companion.h"
 #include "io/mesh/numbers.h"
 #include "io/mesh/words.h"
+#include "model/header.h"
 
 #include <zlib.h>
 

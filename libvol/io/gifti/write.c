@@ -105,7 +105,7 @@ static bool write_data(const Writer *writer, const Array *array, int64_t rows, G
   g_autofree char *block = g_malloc(BLOCK_ROWS * sizeof(float[4]));
   Packer packer = {0};
   bool ok = deflateInit(&packer.stream, Z_BEST_SPEED) == Z_OK ||
-            vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+            vol_fail_memory(error);
 
   for (int64_t first = 0; ok && first < rows; first += BLOCK_ROWS) {
     int64_t end = MIN(first + BLOCK_ROWS, rows);

@@ -255,7 +255,7 @@ static bool write_apart(const Writer *writer, VolOutput *output, GError **error)
 
   g_autofree char *json = cJSON_Print(writer->root);
 
-  return buffer && (json || vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"))) &&
+  return buffer && (json || vol_fail_memory(error)) &&
          vol_output_write(output, json, strlen(json), error) && write_buffer(writer, buffer, error);
 }
 

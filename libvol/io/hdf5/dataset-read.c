@@ -228,7 +228,7 @@ static bool decode(void *data, const VolTile *into, GError **error) {
   g_autofree uint8_t *voxels = g_try_malloc_n(2, source->chunk_bytes);
 
   if (!voxels)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
   for (int64_t channel = 0; channel < source->channels; channel += step)
     if (!decode_channels(source, channel, voxels, into, error))
       return false;

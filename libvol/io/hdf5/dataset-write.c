@@ -1,3 +1,4 @@
+#include "core/job.h"
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "io/hdf5/dataset.h"

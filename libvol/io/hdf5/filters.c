@@ -102,7 +102,7 @@ bool h5_check_chunk(hid_t dataset, const hsize_t *start, const H5Filters *filter
   g_autofree uint8_t *bytes = g_try_malloc(length + room);
 
   if (!bytes)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
   if (H5Dread_chunk(dataset, H5P_DEFAULT, start, &(uint32_t){0}, bytes) < 0)
     return h5_fail_reading(error);
 

@@ -5,9 +5,9 @@
 #include "io/las/las.h"
 #include "model/data.h"
 #include "model/points.h"
+#include "model/table.h"
 
 #include <vol/call.h>
-#include <vol/table.h>
 
 enum { BLOCK_BYTES = 1 << 20, MOST_NOTE_BYTES = 1 << 26, WAVEFORM_NOTE = 65535 };
 

@@ -7,10 +7,10 @@
 #include "io/load.h"
 #include "io/voxels.h"
 #include "model/data.h"
+#include "model/table.h"
 #include "model/volume.h"
 
 #include <vol/call.h>
-#include <vol/table.h>
 
 enum {
   MODE_COMPLEX_INT16 = 3,

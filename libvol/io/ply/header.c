@@ -1,3 +1,4 @@
+#include "model/header.h"
 #include "core/base.h"
 #include "io/fields.h"
 #include "io/mesh/materials.h"

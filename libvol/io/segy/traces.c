@@ -51,7 +51,7 @@ static bool read_traces(void *source, const VolTile *into, GError **error) {
   g_autofree char *buffer = g_try_malloc_n(MIN(into->shape[0], VOL_TURN) + 1, length);
 
   if (!buffer)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
 
   for (int64_t x = 0; x < into->shape[0]; x += VOL_TURN)
     for (int64_t y = 0; y < into->shape[1]; y++) {

@@ -185,7 +185,7 @@ static bool decode_page(const VolPage *page, void *pixels, GError **error) {
   g_autofree uint8_t *block = g_try_malloc_n(directory.block[1], directory.pitch);
 
   if (!block)
-    return vol_fail(error, VOL_ERROR_MEMORY, _("Out of memory"));
+    return vol_fail_memory(error);
   for (uint32_t i = 0; i < directory.count; i++) {
     tmsize_t bytes = (tmsize_t)count_block_bytes(handle.tiff, &directory, i);
     int64_t left = i % across * directory.block[0];

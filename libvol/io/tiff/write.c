@@ -1,6 +1,7 @@
 /* A TIFF file is its pixels, in one run as ImageJ needs, then a directory for each page. We write
  * those ourselves, so that the pixels go through the parallel writer of all formats. */
 #include "core/base.h"
+#include "core/job.h"
 #include "core/text.h"
 #include "io/extras.h"
 #include "io/fit.h"

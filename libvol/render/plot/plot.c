@@ -2,6 +2,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "io/text-file.h"
+#include "model/table.h"
 #include "render/plot/parts.h"
 
 enum { MOST_SERIES = 24, MOST_NAMES_LISTED = 20 };

@@ -208,7 +208,7 @@ static VolWorld *import_volume(VolVolume *volume, double level, double spacing, 
   return build(&import, job, error);
 }
 
-VolWorld *vol_world_from_volume(VolVolume *volume, VolJob *job, GError **error) {
+VolWorld *vol_world_new_from_volume(VolVolume *volume, VolJob *job, GError **error) {
   const VolWorld *world = vol_volume_peek_world(volume);
 
   return world ? vol_world_copy(world) : import_volume(volume, NAN, 0, job, error);

@@ -1,7 +1,7 @@
 #include "core/base.h"
 #include "world/ops/units.h"
+#include "model/table.h"
 
-#include <vol/table.h>
 
 static const VolParam params[] = {
   {.name = "from",

@@ -18,7 +18,7 @@ VolBlockBox vol_call_get_world_box(const VolCall *call, const VolWorld *world) {
 }
 
 VolWorld *vol_call_dup_world(const VolCall *call, GError **error) {
-  return vol_world_from_volume(vol_call_get_input(call, NULL), vol_call_get_job(call), error);
+  return vol_world_new_from_volume(vol_call_get_input(call, NULL), vol_call_get_job(call), error);
 }
 
 void vol_world_to_blocks(const VolWorld *world, const double point[3], double position[3]) {

@@ -5,6 +5,7 @@
 #include "io/json.h"
 #include "io/output.h"
 #include "model/data.h"
+#include "model/table.h"
 #include "world/pack.h"
 #include "world/state.h"
 
@@ -146,20 +147,14 @@ static bool save_changes(VolWorld *world, VolJob *job, GError **error) {
                                world->change, error);
 }
 
-static bool blame(const char *path, GError **error) {
-  g_autofree char *name = g_filename_display_name(path);
-
-  g_prefix_error(error, "%s: ", name);
-  return false;
-}
-
 bool vol_world_save(VolWorld *world, const char *path, VolJob *job, GError **error) {
   if (path && !(world->file && vol_world_file_is_at(world->file, path) &&
                 vol_world_file_is_at(world->file, vol_world_file_get_path(world->file))))
-    return save_as(world, path, job, error) || blame(path, error);
+    return save_as(world, path, job, error) || vol_file_blame(path, error);
   if (!world->file)
     return vol_fail(error, VOL_ERROR_USAGE, _("The world has no file yet; save it under a name"));
-  return save_changes(world, job, error) || blame(vol_world_file_get_path(world->file), error);
+  return save_changes(world, job, error) ||
+         vol_file_blame(vol_world_file_get_path(world->file), error);
 }
 
 bool vol_world_is_modified(const VolWorld *world) {
@@ -211,7 +206,7 @@ VolWorld *vol_world_open(const char *path, VolWorldAccess access, VolJob *job, G
   VolWorld *world = open_world(path, access, NULL, job, error);
 
   if (!world)
-    blame(path, error);
+    vol_file_blame(path, error);
   return world;
 }
 
@@ -247,7 +242,7 @@ static void *read_world(const char *path, VolCall *call, GError **error) {
 
 static bool write_world(void *volume, VolOutput *output, VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
-  g_autoptr(VolWorld) world = vol_world_from_volume(volume, job, error);
+  g_autoptr(VolWorld) world = vol_world_new_from_volume(volume, job, error);
 
   return world && write_whole(world, vol_output_take_history(output), output, job, error);
 }

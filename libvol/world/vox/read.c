@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "model/data.h"
+#include "model/table.h"
 #include "world/state.h"
 #include "world/vox/vox.h"
 

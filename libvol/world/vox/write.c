@@ -183,8 +183,9 @@ static VolWorld *make_world(VolVolume *volume, VolJob *job, GError **error) {
   bool has_indices = header->content != VOL_CONTENT_INTENSITY ||
                      (header->type == VOL_UINT8 && vol_header_is_whole(header));
 
-  return has_indices && !vol_volume_peek_world(volume) ? vol_world_from_labels(volume, job, error)
-                                                       : vol_world_from_volume(volume, job, error);
+  return has_indices && !vol_volume_peek_world(volume)
+           ? vol_world_from_labels(volume, job, error)
+           : vol_world_new_from_volume(volume, job, error);
 }
 
 bool vol_vox_write(void *volume, VolOutput *output, VolCall *call, GError **error) {
