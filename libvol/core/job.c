@@ -37,8 +37,8 @@ typedef struct {
 VolJob *vol_job_new(void) {
   VolJob *job = g_new0(VolJob, 1);
 
-  vol_job_set_threads(job, vol_machine_count_cpus());
-  job->memory = vol_machine_get_memory() / 4 * 3;
+  vol_job_set_threads(job, vol_machine_get_threads());
+  job->memory = vol_machine_get_budget();
   job->inputs = g_array_new(false, false, sizeof(FileId));
   job->opened = g_ptr_array_new_with_free_func(g_free);
   g_mutex_init(&job->lock);

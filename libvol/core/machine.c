@@ -3,12 +3,23 @@
 #include "core/base.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-int vol_machine_count_cpus(void) {
+static atomic_int chosen_threads;
+static atomic_uint_fast64_t chosen_budget;
+
+void vol_machine_set_limits(int threads, uint64_t budget) {
+  chosen_threads = threads;
+  chosen_budget = budget;
+}
+
+int vol_machine_get_threads(void) {
   cpu_set_t cpus;
 
+  if (chosen_threads > 0)
+    return chosen_threads;
   if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
     return (int)g_get_num_processors();
   return CPU_COUNT(&cpus);
@@ -46,13 +57,31 @@ static uint64_t cgroup_limit(void) {
   return limit;
 }
 
-uint64_t vol_machine_get_memory(void) {
-  uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+static void *measure_memory(void *bytes) {
+  uint64_t physical = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
   uint64_t cgroup = cgroup_limit();
-  struct rlimit address_space;
 
-  /* Libraries, stacks and malloc's arenas take much of an address space. */
-  if (getrlimit(RLIMIT_AS, &address_space) == 0)
-    memory = MIN(memory, address_space.rlim_cur / 2);
-  return MIN(memory, cgroup);
+  *(uint64_t *)bytes = MIN(physical, cgroup);
+  return bytes;
+}
+
+/* Libraries, stacks and malloc's arenas take much of what these limits count. */
+static uint64_t half_of_limit(int resource) {
+  struct rlimit limit;
+
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur / 2 : UINT64_MAX;
+}
+
+uint64_t vol_machine_get_memory(void) {
+  static GOnce once = G_ONCE_INIT;
+  static uint64_t installed;
+  uint64_t address_space = half_of_limit(RLIMIT_AS);
+  uint64_t data = half_of_limit(RLIMIT_DATA);
+
+  g_once(&once, measure_memory, &installed);
+  return MIN(installed, MIN(address_space, data));
+}
+
+uint64_t vol_machine_get_budget(void) {
+  return chosen_budget ?: vol_machine_get_memory() / 4 * 3;
 }
