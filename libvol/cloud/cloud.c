@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "model/header.h"
+#include "surface/edit.h"
 
 #include <stdlib.h>
 
@@ -20,9 +21,10 @@ const VolVertices *vol_call_get_vertices(const VolCall *call) {
 }
 
 bool vol_cloud_require(const VolVertices *vertices, int least, GError **error) {
-  return vertices->count >= least ||
-         vol_fail(error, VOL_ERROR_FAILED, _("There are too few points: %d, and this needs %d"),
-                  (int)vertices->count, least);
+  if (vertices->count < least)
+    return vol_fail(error, VOL_ERROR_FAILED, _("There are too few points: %d, and this needs %d"),
+                    (int)vertices->count, least);
+  return vol_vertices_check(vertices, error);
 }
 
 bool vol_cloud_check_grid(const VolCall *call, GError **error) {

@@ -38,7 +38,7 @@ VolCloudBounds vol_cloud_find_bounds(const VolVertices *vertices);
 /* Of the first input. */
 const VolVertices *vol_call_get_vertices(const VolCall *call);
 
-/* Fails unless there are so many. */
+/* Fails unless there are so many, all at finite places. */
 bool vol_cloud_require(const VolVertices *vertices, int least, GError **error);
 
 /* For `check`. */

@@ -71,10 +71,11 @@ static void take_samples(const VolVertices *moving, VolIcpPair *pairs, int64_t c
   for (int64_t i = 0; i < count; i++) {
     int64_t first = i * moving->count / count;
     int64_t length = (i + 1) * moving->count / count - first;
-    double place[3];
+    int64_t index = first + (length * (uint32_t)(i * 2654435761) >> 32);
 
-    vol_vertices_get_place(moving, first + (length * (uint32_t)(i * 2654435761) >> 32), place);
-    pairs[i] = (VolIcpPair){vol_vector_subtract(vol_vector(place), vol_vector(moving->origin))};
+    pairs[i] = (VolIcpPair){moving->exact ? vol_vector_subtract(vol_vector(moving->exact[index]),
+                                                                vol_vector(moving->origin))
+                                          : vol_vector_from_floats(moving->positions[index])};
   }
 }
 

@@ -63,8 +63,13 @@ static bool run(VolCall *call, GError **error) {
   const VolSurvey *survey = share_survey(call);
   int64_t count = 0;
 
-  for (int i = 0; i < vol_call_count_inputs(call, NULL); i++)
-    count += vol_data_get_vertices(vol_call_get_nth_input(call, NULL, i))->count;
+  for (int i = 0; i < vol_call_count_inputs(call, NULL); i++) {
+    const VolVertices *vertices = vol_data_get_vertices(vol_call_get_nth_input(call, NULL, i));
+
+    if (!vol_cloud_require(vertices, 1, error))
+      return false;
+    count += vertices->count;
+  }
 
   g_autoptr(VolPoints) merged = vol_points_new_exact(count, share_attributes(call), job, error);
 

@@ -104,7 +104,9 @@ bool vol_describe_deviation(VolMesh *mesh, const VolBvh *bvh, void *reference, V
     {"mean_from_reference", "rms_from_reference", "max_from_reference"},
   };
   g_autoptr(VolBvh) theirs =
-    vol_bvh_new(vol_data_get_vertices(reference), find_triangles(reference), job, error);
+    vol_vertices_check(vol_data_get_vertices(reference), error)
+      ? vol_bvh_new(vol_data_get_vertices(reference), find_triangles(reference), job, error)
+      : NULL;
   Tally ways[2] = {0};
 
   if (!theirs || !measure_way(mesh, reference, theirs, &ways[0], job, error) ||

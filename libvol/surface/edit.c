@@ -4,8 +4,23 @@
 #include "core/memory.h"
 #include "model/skin.h"
 
+/* Areas and squared distances are summed in float32. */
+#define FARTHEST 1e15F
+
 const VolPort vol_mesh_inputs[] = {{"input", VOL_KIND_MESH, .help = N_("A mesh")}, {0}};
 const VolPort vol_mesh_outputs[] = {{"output", VOL_KIND_MESH, .help = N_("The surface")}, {0}};
+
+bool vol_vertices_check(const VolVertices *vertices, GError **error) {
+  for (int64_t i = 0; i < vertices->count; i++) {
+    const float *at = vertices->positions[i];
+
+    if (!(fabsf(at[0]) + fabsf(at[1]) + fabsf(at[2]) < FARTHEST))
+      return vol_fail(error, VOL_ERROR_FAILED,
+                      _("Vertex %u is not at a finite position, or lies more than 10^15 away"),
+                      (unsigned)i + 1);
+  }
+  return vertices->count > 0 || vol_fail(error, VOL_ERROR_FAILED, _("There are no points"));
+}
 
 uint64_t vol_call_count_mesh_bytes(const VolCall *call, int per_vertex, int per_triangle) {
   VolMesh *mesh = vol_call_get_input(call, NULL);

@@ -10,6 +10,9 @@
 extern const VolPort vol_mesh_inputs[];
 extern const VolPort vol_mesh_outputs[];
 
+/* Fails unless there is a vertex, and none is at NaN or absurdly far away. */
+bool vol_vertices_check(const VolVertices *vertices, GError **error);
+
 /* An estimate that grows with the first input. */
 uint64_t vol_call_count_mesh_bytes(const VolCall *call, int per_vertex, int per_triangle);
 

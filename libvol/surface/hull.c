@@ -14,7 +14,8 @@ double (*vol_hull_list_places(void *data, int64_t *count, GError **error))[3] {
   const VolVertices *vertices = vol_data_get_vertices(data);
   const VolTriangles *triangles =
     vol_data_get_kind(data) == VOL_KIND_MESH ? vol_mesh_get_triangles(data) : NULL;
-  vol_autofree bool *is_used = vol_alloc(vertices->count, sizeof *is_used, error);
+  vol_autofree bool *is_used =
+    vol_vertices_check(vertices, error) ? vol_alloc(vertices->count, sizeof *is_used, error) : NULL;
   double(*places)[3] = is_used ? vol_alloc(vertices->count, sizeof *places, error) : NULL;
 
   if (!places)

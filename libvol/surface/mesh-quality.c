@@ -126,7 +126,8 @@ static bool run(VolCall *call, GError **error) {
 
   /* The verdicts come first in the report. */
   set_verdicts(&(Inspection){0}, record);
-  return vol_describe_mesh(mesh, record, job, error) &&
+  return vol_vertices_check(vol_mesh_get_vertices(mesh), error) &&
+         vol_describe_mesh(mesh, record, job, error) &&
          vol_topology_init(&topology, mesh, VOL_WELD_ALWAYS, job, error) &&
          inspect(call, &topology, record, error) &&
          vol_call_set_output(call, NULL, g_steal_pointer(&record));

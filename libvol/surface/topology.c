@@ -99,6 +99,10 @@ bool vol_topology_init(VolTopology *topology, VolMesh *mesh, VolWelding welding,
 
   if (triangles->count > 1 << 29)
     return vol_fail(error, VOL_ERROR_FAILED, _("Work on a mesh is limited to 2^29 triangles"));
+  if (triangles->count == 0)
+    return vol_fail(error, VOL_ERROR_FAILED, _("The mesh has no triangles"));
+  if (!vol_vertices_check(vertices, error))
+    return false;
 
   *topology = (VolTopology){vertices->count, triangles->count, (uint32_t *)triangles->corners};
   if (welding == VOL_WELD_IF_OPEN &&

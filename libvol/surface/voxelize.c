@@ -178,7 +178,8 @@ static bool run(VolCall *call, GError **error) {
 
   if (vol_mesh_get_triangles(mesh)->count == 0)
     return vol_fail(error, VOL_ERROR_FAILED, _("The mesh has no triangles"));
-  if ((settings.has_colour && !check_colours(mesh, error)) ||
+  if (!vol_vertices_check(vol_mesh_get_vertices(mesh), error) ||
+      (settings.has_colour && !check_colours(mesh, error)) ||
       !(vol_call_get_input(call, "like") ? take_grid : make_grid)(call, mesh, &grid, error))
     return false;
   return vol_call_set_output(

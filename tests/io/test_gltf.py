@@ -167,7 +167,8 @@ def test_opacity_counts_only_where_a_material_blends(mode, alpha):
 @pytest.mark.parametrize("alpha, mode", [(1, None), (0.5, "BLEND")])
 def test_translucent_vertices_are_written_to_blend(alpha, mode):
     document = make_document()
-    get_primitive(document)["attributes"]["COLOR_0"] = add_accessor(document, [[1, 0, 0, alpha]] * 8)
+    colours = add_accessor(document, [[1, 0, 0, alpha]] * 8)
+    get_primitive(document)["attributes"]["COLOR_0"] = colours
     vol("convert", save(document), "-o", "out.gltf")
     assert json.loads(Path("out.gltf").read_text())["materials"][0].get("alphaMode") == mode
 

@@ -112,11 +112,14 @@ GStrv vol_mtl_make_names(const VolSkin *skin) {
   return names;
 }
 
+/* Six digits keep a byte, but not the emission that scales it. */
 static void append_numbers(GString *text, const char *key, const uint8_t *bytes, int count,
                            double factor) {
+  VolNumber (*format)(double) = g_str_equal(key, "Ke") ? vol_format_real : vol_format_rounded;
+
   g_string_append(text, key);
   for (int i = 0; i < count; i++)
-    g_string_append_printf(text, " %s", vol_format_rounded(bytes[i] * factor / 255).text);
+    g_string_append_printf(text, " %s", format(bytes[i] * factor / 255).text);
   g_string_append_c(text, '\n');
 }
 
