@@ -26,7 +26,7 @@ static const VolParam params[] = {
    .type = VOL_PARAM_BOOL,
    .fallback = "false",
    .help = N_("Find dark tubes on a bright ground")},
-  {.name = "contrast",
+  {.name = "min-contrast",
    .type = VOL_PARAM_REAL,
    .flags = VOL_PARAM_POSITIVE,
    .help = N_("Structure fainter than this counts for little; by default, a tenth of the range of "
@@ -109,8 +109,8 @@ static bool prepare(VolCall *call, VolPlan *plan, GError **error) {
     if (!add_scale(vessels, sigmas[i], &header->affine, error))
       return false;
 
-  if (vol_call_has(call, "contrast"))
-    vessels->contrast = vol_call_get_real(call, "contrast");
+  if (vol_call_has(call, "min-contrast"))
+    vessels->contrast = vol_call_get_real(call, "min-contrast");
   else if (find_range(vol_call_get_input(call, NULL), &vessels->contrast, error))
     vessels->contrast /= 10;
   else

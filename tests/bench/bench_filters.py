@@ -215,7 +215,7 @@ def bench_correct_bias() -> Iterator[Row]:
 def bench_vesselness() -> Iterator[Row]:
     voxels = kit.scan_array()
     image = kit.to_itk(voxels)
-    ours, result = run("vesselness", kit.scan(), "--sigma", 1, "--contrast", 10, runs=3)
+    ours, result = run("vesselness", kit.scan(), "--sigma", 1, "--min-contrast", 10, runs=3)
     results: list[Any] = []
 
     def by_itk() -> None:

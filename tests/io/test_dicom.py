@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pydicom
 import pytest
+from PIL import Image
 from pydicom import uid
 
 from formats import check_cuts, check_reads, sample
@@ -142,6 +144,77 @@ def test_rounded_positions_are_not_a_gap():
 def test_a_cut_file_is_named():
     os.truncate(write() + "/5", 600)
     assert "in: 5: The file is truncated" in refusal("info", "in")
+
+
+def test_names_that_look_like_options_never_reach_dcm2niix():
+    for file in list(Path(write(folder="-o")).iterdir()):
+        file.rename(f"-o/-{file.name} --version")
+    check_reads("./-o", VOXELS)
+
+
+def test_links_in_a_circle_and_pipes_are_passed_over():
+    write()
+    os.mkfifo("in/pipe")
+    for number in range(30):
+        Path(f"in/loop{number}").symlink_to(".")
+    check_reads("in", VOXELS)
+
+
+def write_encoded(frames, syntax, shape, fragments=1, **tags):
+    image = pydicom.dcmread(write(VOXELS[..., :1]) + "/1")
+    image.file_meta.TransferSyntaxUID = syntax
+    image.update({"Rows": shape[0], "Columns": shape[1], "NumberOfFrames": len(frames), **tags})
+    del image.ImagePositionPatient, image.ImageOrientationPatient
+    image.add_new("PixelData", "OB", pydicom.encaps.encapsulate(frames, fragments))
+    image["PixelData"].is_undefined_length = True
+    image.save_as("in/1")
+    return "in"
+
+
+def write_jpeg(frames, shape=(16, 24), photometric="YBR_FULL", **options):
+    return write_encoded(frames, uid.JPEGBaseline8Bit, shape, BitsAllocated=8, BitsStored=8,
+                         HighBit=7, PixelRepresentation=0, PhotometricInterpretation=photometric,
+                         SamplesPerPixel=1 if "MONO" in photometric else 3, PlanarConfiguration=1,
+                         **options)
+
+
+def encode(pixels, format="JPEG", mode=None, **options):
+    buffer = io.BytesIO()
+    Image.fromarray(pixels, mode).save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("photometric,shape", [("YBR_FULL_422", (3, 16, 24, 3)),
+                                               ("MONOCHROME2", (3, 16, 24))])
+def test_frames_of_jpeg_in_several_fragments(photometric, shape):
+    frames = [encode(frame) for frame in sample(shape, "uint8")]
+    decoded = np.array([np.asarray(Image.open(io.BytesIO(frame))) for frame in frames])
+    check_reads(write_jpeg(frames, photometric=photometric, fragments=2), decoded.swapaxes(0, 2))
+
+
+def test_jpeg_that_only_the_header_calls_rgb():
+    """Pillow stores YCbCr as it is given, and its JFIF segment says so: that is cut out."""
+    colours = np.full((16, 24, 3), (200, 30, 90), "uint8")
+    stream = encode(colours, mode="YCbCr", subsampling=0, quality=100)
+    check_reads(write_jpeg([stream[:2] + stream[20:]], photometric="RGB"),
+                colours.swapaxes(0, 1)[:, :, None])
+
+
+def test_jpeg_that_does_not_fit_its_header():
+    stream = encode(sample((16, 24, 3), "uint8"))
+    assert "not of the size" in refusal("info", write_jpeg([stream], (24, 16)))
+    assert "corrupt" in refusal("info", write_jpeg([stream[:-100]]))
+    assert "corrupt" in refusal("info", write_jpeg([stream], NumberOfFrames=2))
+    assert "too large" in refusal("info", write_jpeg([stream], (60000, 60000), NumberOfFrames=99))
+    stream = encode(sample((16, 24), "uint16"), "JPEG2000")
+    assert "not of the size" in refusal("info", write_encoded([stream], uid.JPEG2000, (24, 16)))
+
+
+def test_signed_values_in_an_unsigned_stream():
+    path = Path(pydicom.data.__file__).with_name("test_files") / "J2K_pixelrep_mismatch.dcm"
+    voxels = pydicom.dcmread(path).pixel_array.T[..., None]
+    assert voxels.min() == -2000
+    check_reads(path, voxels)
 
 
 def test_dcm2niix_is_missing():

@@ -171,6 +171,7 @@ def test_a_full_disk_leaves_the_old_file(fraction):
     ("u2", dict(chunks=(16, 16, 16), compression="gzip", fletcher32=True)),
     ("f4", dict(chunks=(20, 20, 64), compression="lzf", shuffle=True, maxshape=(None,) * 3)),
     ("f4", dict(chunks=(4, 4, 4))),
+    ("i4", dict(chunks=(8, 8, 8), scaleoffset=0, compression="gzip")),
 ])
 def test_a_plain_dataset(dtype, settings, memory):
     voxels = noise((21, 45, 50), "u1").astype(dtype)
@@ -183,6 +184,26 @@ def test_chunks_that_were_never_written_hold_the_fill_value():
         file.create_dataset("a", (8, 8, 8), "f4", chunks=(4, 4, 4), compression="gzip",
                             fillvalue=np.nan)[0, 0, 0] = 5
     assert vol_json("stats", "plain.h5")["nan_count"] == 511
+
+
+def test_chunks_that_are_shuffled_after_their_compression():
+    voxels = noise((9, 8, 7))
+    settings = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    settings.set_chunk((4, 4, 4))
+    settings.set_deflate(4)
+    settings.set_shuffle()
+    np.testing.assert_array_equal(voxels_of(plain(voxels, dcpl=settings)).T, voxels)
+
+
+def test_chunks_with_no_fill_value_hold_zeros():
+    settings = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    settings.set_chunk((4, 4, 4))
+    settings.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+    with h5py.File("plain.h5", "w") as file:
+        h5py.h5d.create(file.id, b"a", h5py.h5t.NATIVE_UINT8, h5py.h5s.create_simple((8, 8, 8)),
+                        settings)
+        file["a"][:4, :4, :4] = 8
+    assert vol_json("stats", "plain.h5")["mean"] == 1
 
 
 def test_a_mask_of_booleans():

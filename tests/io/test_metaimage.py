@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from formats import OBLIQUE, check_reads, sample
-from harness import refusal, vol, write_nifti
+from harness import refusal, vol, vol_json, write_nifti
 
 VOXELS = sample()
 BYTES = VOXELS.tobytes("F")
@@ -40,11 +40,36 @@ def test_each_triple_of_the_matrix_is_an_axis(matrix, origin):
     check_reads("a.mha", VOXELS, affine=affine, notes=[])
 
 
-@pytest.mark.parametrize("files", ["z%d 1 4 1", "z%d", "LIST 2D\nz1\nz2\nz3\nz4"])
+@pytest.mark.parametrize("files", ["z %d 1 4 1", "z %d", "LIST 2D\nz 1\nz 2\nz 3\nz 4",
+                                   "LIST 0\nz 1\nz 2\nz 3\nz 4"])
 def test_a_file_for_each_slice(files):
     for z in range(4):
-        Path(f"z{z + 1}").write_bytes(b"head" + VOXELS[..., z].tobytes("F"))
+        Path(f"z {z + 1}").write_bytes(b"head" + VOXELS[..., z].tobytes("F"))
     check_reads(write(b"", files, HeaderSize=4), VOXELS)
+
+
+def test_a_header_size_counts_bytes_before_compressed_data():
+    Path("a.z").write_bytes(b"head" + zlib.compress(BYTES))
+    check_reads(write(b"", "a.z", HeaderSize=4, CompressedData=True), VOXELS)
+
+
+def test_a_data_file_may_have_been_zipped_and_may_have_a_percent_sign():
+    Path("5%d.raw.gz").write_bytes(gzip.compress(BYTES))
+    check_reads(write(b"", "5%d.raw"), VOXELS)
+
+
+def test_of_several_origins_metaio_takes_the_image_position():
+    assert vol_json("info", write(ImagePosition="1 2 3", Offset="4 5 6"))["affine"][2][3] == 3
+
+
+@pytest.mark.parametrize("letters,warns", [("LAI", False), ("RAI", False), ("RPI", True)])
+def test_letters_that_disagree_with_the_matrix(letters, warns):
+    write(TransformMatrix="-1 0 0 0 1 0 0 0 1", AnatomicalOrientation=letters)
+    assert ("left and right" in vol("stats", "a.mha").stderr) == warns
+
+
+def test_an_intensity_function_is_noted():
+    assert "not applied" in vol("info", write(ElementToIntensityFunctionOffset=-1024)).stdout
 
 
 @pytest.mark.parametrize("count", [2, 9])
@@ -56,7 +81,7 @@ def test_channels(count):
 
 
 def test_one_slice():
-    write(NDims=2, DimSize="7 20", ElementSize="2 3")
+    write(NDims=2, DimSize="7 20", ElementSize="2 3 9")
     check_reads("a.mha", VOXELS.reshape(7, 20, 1, order="F"), affine=np.diag([-2, -3, 1, 1]))
 
 
@@ -69,6 +94,8 @@ def test_one_slice():
     ({"ElementType": "MET_STRING"}, "not supported"),
     ({"ObjectType": "Tube"}, "not an image"),
     ({"ElementSpacing": "1 0 1"}, "singular"),
+    ({"ElementSpacing": "1,5 1,5 2"}, "3 numbers"),
+    ({"files": "a%s%n"}, "need one %d"),
     ({"TransformMatrix": "1 0 0"}, "9 numbers"),
     ({"files": "gone.raw"}, "gone.raw: Cannot open"),
     ({"files": "LIST\na\nb", "data": b""}, "2 data files"),

@@ -96,6 +96,7 @@ def test_a_scale_that_float32_would_round():
     ((40, "<8h", 7, 7, 5, 4, 32767, 32767, 32767, 32767), "impossible"),
     ((40, "<h", 9), "9 dimensions"),
     ((42, "<h", -7), "impossible size"),
+    ((68, "<h", 3002), "CIFTI"),
     ((70, "<h", 1), "not supported"),
     ((108, "<f", 1e12), "truncated"),
     ((108, "<f", float("nan")), "vox_offset"),
@@ -105,6 +106,25 @@ def test_absurd_headers(change, cause):
     Path("a.nii.gz").write_bytes(gzip.compress(Path(patch(*change)).read_bytes()))
     assert cause in refusal("stats", "a.nii")
     assert cause in refusal("stats", "a.nii.gz")
+
+
+def test_version_2_shows_changed_line_ends():
+    path = Path(write(nibabel.Nifti2Image, "a.nii", "<", sample()))
+    path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n") + bytes(9))
+    assert "line ends" in refusal("info", path)
+
+
+def test_a_slope_that_is_zero_as_a_float32_is_applied():
+    image = nibabel.Nifti2Image(sample(), np.eye(4))
+    image.header.set_slope_inter(2.0 ** -200, 0)
+    nibabel.save(image, "a.nii")
+    vol("convert", "a.nii", "-o", "b.nii")
+    np.testing.assert_array_equal(read_nifti("b.nii"), sample() * 2.0 ** -200)
+
+
+@pytest.mark.parametrize("code,statistic", [(3, "t"), (5, "z"), (0, None)])
+def test_a_statistic_is_named(code, statistic):
+    assert vol_json("info", patch(68, "<h", code)).get("statistic") == statistic
 
 
 def test_a_wrong_checksum():

@@ -98,6 +98,26 @@ def test_time_as_a_fourth_direction():
     check_reads("a.nrrd", voxels, affine=np.diag([1, 2, 3, 1]), tr=1.5)
 
 
+def test_time_is_known_by_its_direction():
+    voxels = sample((7, 5, 4, 2))
+    write(np.moveaxis(voxels, 3, 0).tobytes("F"), dimension=4, sizes="2 7 5 4", space="LPST",
+          space_directions="(0,0,0,2) (1,0,0,0) (0,2,0,0) (0,0,3,0)")
+    check_reads("a.nrrd", voxels, affine=np.diag([-1, -2, 3, 1]), tr=2)
+
+
+@pytest.mark.parametrize("name,files", [("5% z{:02}", "5%% z%.2d 0 3 1"),
+                                        ("z(a,b){}", "z(a,b)%i\t0\t3\t1\t2")])
+def test_patterns_mean_what_printf_makes_of_them(name, files):
+    for z in range(4):
+        Path(name.format(z)).write_bytes(VOXELS[..., z].tobytes("F"))
+    check_reads(write(b"", "a.nhdr", data_file=files), VOXELS)
+
+
+def test_a_name_with_a_percent_sign_is_no_pattern():
+    Path("50% of the dose.raw").write_bytes(BYTES)
+    check_reads(write(b"", "a.nhdr", data_file="50% of the dose.raw"), VOXELS)
+
+
 def test_a_colour_slice():
     colours = sample((7, 5, 1, 3), "uint8")
     write(np.moveaxis(colours, 3, 0).tobytes("F"), type="unsigned char", sizes="3 7 5", endian=None,
@@ -128,6 +148,11 @@ def test_wide_integers_in_text():
     ({"line_skip": 1000}, "lines to be skipped"),
     ({"space_directions": "(1,0,0) (1,0,0) (0,0,1)"}, "singular"),
     ({"space_directions": "(1,0,0)"}, "1 space directions for 3"),
+    ({"space_directions": "(1,5,0,0) (0,1,5,0) (0,0,1,5)"}, "(1,5,0,0), which is no vector"),
+    ({"space_directions": "(x,0,0) (0,1,0) (0,0,1)"}, "no vector"),
+    ({"space_origin": "(1,5,2,5,3,5)"}, "no vector"),
+    ({"data_file": "a%d%d 1 4 1"}, "need one %d"),
+    ({"data_file": "a%999999999d 1 4 1"}, "need one %d"),
     ({"data_file": "a%s%n 1 4 1"}, "need one %d"),
     ({"data_file": "a%d 1 3 1"}, "3 data files"),
 ])

@@ -1,6 +1,7 @@
 import struct
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pytest
 import segyio
@@ -147,6 +148,45 @@ def test_revision_2():
     vol("convert", path, "-o", "copy.sgy")
     assert_reads(path, cube)
     assert_reads("copy.sgy", cube)
+
+
+@pytest.mark.parametrize("order,revision", [(">", (2, 0)), ("<", (2, 1)), ("<", (1, 2))])
+def test_the_extension_of_a_trace_header_has_the_exact_coordinates(order, revision):
+    more = ("h" if 1 in revision else "i", 1)
+    path = Path(write_segy(noise(), order=order, after_header=bytes(232) + b"SEG00001",
+                           binary={3501: ("B", revision[0]), 3502: ("B", revision[1]), 3507: more},
+                           trace={181: ("i", 0), 185: ("i", 0), 233: ("8s", b"SEG00000")}))
+    content = bytearray(path.read_bytes())
+    for n, cell in enumerate(np.ndindex(4, 5)):
+        place = (np.array(AFFINE) @ [*cell, 0, 1])[:2]
+        struct.pack_into(order + "2d", content, 3600 + n * (480 + 24) + 240 + 160, *place)
+    path.write_bytes(content)
+
+    vol("convert", path, "-o", "copy.sgy")
+    assert_reads(path, noise())
+    assert_reads("copy.sgy", noise())
+    assert Path("copy.sgy").read_bytes()[3832:3840] == b"SEG00000"
+
+
+def test_bytes_swapped_in_pairs_are_refused():
+    assert "in pairs" in refusal("info", write_segy(noise(), binary={3297: ("I", 0x02010403)}))
+
+
+@pytest.mark.parametrize("scalar,unit", [(-10000, "voxel"), (-100, "m")])
+def test_seconds_of_arc_are_not_metres(scalar, unit):
+    """As seconds of arc, the larger numbers would lie beyond the pole."""
+    info = vol_json("info", write_segy(noise(), trace={71: ("h", scalar), 89: ("h", 2)}))
+    assert info["units"] == [unit, unit, "ms"]
+    assert ("angles" in str(info["notes"])) == (unit == "voxel")
+
+
+@pytest.mark.parametrize("samples,interval,revision", [(32767, 32, 1), (32768, 4, 2), (9, 33, 2)])
+def test_revision_1_has_signed_fields(samples, interval, revision):
+    nibabel.save(nibabel.Nifti2Image(np.ones((1, 1, samples), "i1"), np.diag([1, 1, interval, 1])),
+                 "in.nii")
+    vol("convert", "in.nii", "-o", "out.sgy")
+    content = Path("out.sgy").read_bytes()
+    assert content[3500] == revision and f"REV{revision}" in content[:3200].decode("cp037")
 
 
 def test_one_line_in_feet_and_depth():

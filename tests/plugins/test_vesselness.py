@@ -22,7 +22,7 @@ def score(voxels, *words):
 
 
 def test_a_tube_a_sheet_and_a_blob_score_as_in_theory():
-    tube, sheet, blob = (score(v, "--sigma", 2, "--contrast", 30)[MIDDLE] for v in shapes())
+    tube, sheet, blob = (score(v, "--sigma", 2, "--min-contrast", 30)[MIDDLE] for v in shapes())
     round_enough = 1 - np.exp(-2)
     assert tube == pytest.approx(round_enough * (1 - np.exp(-2 * 25**2 / 1800)), rel=0.02)
     assert sheet < 1e-3
@@ -53,7 +53,7 @@ def test_follows_its_definition_on_a_sheared_grid_with_nan():
     wanted = ((1 - np.exp(-2 * (b / c)**2)) * np.exp(-2 * a * a / np.abs(b * c)) *
               (1 - np.exp(-(a * a + b * b + c * c) / 2)) * (b < 0) * (c < 0) + 0 * voxels)
 
-    result = apply("vesselness", voxels, "--sigma", 1.5, "--contrast", 1, affine=affine)
+    result = apply("vesselness", voxels, "--sigma", 1.5, "--min-contrast", 1, affine=affine)
     np.testing.assert_allclose(result[1:-1, 1:-1, 1:-1], wanted[1:-1, 1:-1, 1:-1], atol=1e-4)
 
 

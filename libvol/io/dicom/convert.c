@@ -90,7 +90,7 @@ static bool stage(const GPtrArray *files, const char *folder, VolJob *job, GErro
     g_autofree char *path = g_strdup_printf("%s/%08u.dcm", folder, i);
     g_autofree char *target = realpath(file->path, NULL);
 
-    if (g_str_equal(file->syntax, VOL_DICOM_RLE)) {
+    if (vol_dicom_needs_unpacking(file)) {
       if (!vol_dicom_unpack(file, path, job, error))
         return false;
     } else if (!target || symlink(target, path) != 0) {

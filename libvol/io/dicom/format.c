@@ -5,27 +5,34 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "io/choices.h"
-#include "model/data.h"
 #include "model/volume.h"
 
 #include <fcntl.h>
 #include <vol/call.h>
-#include <vol/table.h>
 
 enum { DEEPEST = 8, MOST_PROBED = 500, SIGNATURE_BYTES = 132 };
 
 static const VolParam params[] = {VOL_PARAM_SERIES, {0}};
 
+/* Links may lead to one folder by many ways, or in a circle. */
+static bool is_first_visit(const char *folder, GHashTable *seen) {
+  char *place = realpath(folder, NULL);
+
+  return place && g_hash_table_add(seen, place);
+}
+
 /* The files under a folder, nearest first, until there are `most`. */
 static GPtrArray *list_files(const char *root, int deepest, guint most, VolJob *job) {
   g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
   GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
   guint level_end = 1;
   int depth = 0;
 
   g_ptr_array_add(g_file_test(root, G_FILE_TEST_IS_DIR) ? folders : paths, g_strdup(root));
   for (guint i = 0; i < MIN(folders->len, most) && vol_job_check(job, NULL); i++) {
-    g_autoptr(GDir) folder = g_dir_open(folders->pdata[i], 0, NULL);
+    g_autoptr(GDir) folder =
+      is_first_visit(folders->pdata[i], seen) ? g_dir_open(folders->pdata[i], 0, NULL) : NULL;
 
     if (i == level_end) {
       level_end = folders->len;
@@ -154,125 +161,6 @@ static bool check_damage(const GPtrArray *files, const VolDicomFile *chosen, con
                               "that is truncated. For a DICOMDIR, give its folder"));
 }
 
-/* dcm2niix parts a series by echo, phase and the like. These go by 3_e2, 3_ph and so on. */
-static VolVolume *choose_part(const VolDicomResult *result, const char *series, const char *wanted,
-                              GError **error) {
-  g_autoptr(VolChoices) choices = vol_choices_new("series");
-
-  for (guint i = 0; i < result->volumes->len; i++) {
-    const int64_t *shape = vol_volume_get_header(result->volumes->pdata[i])->shape;
-    const char *suffix = result->suffixes->pdata[i];
-    g_autofree char *value = g_strconcat(series, "_", *suffix ? suffix : "main", NULL);
-
-    vol_choices_add(choices, value, "%d×%d×%d×%d", (int)shape[0], (int)shape[1], (int)shape[2],
-                    (int)shape[3]);
-  }
-
-  int index =
-    vol_choices_pick_series(choices, wanted && strchr(wanted, '_') ? wanted : NULL, error);
-
-  return index >= 0 ? result->volumes->pdata[index] : NULL;
-}
-
-/* dcm2niix's affine is wrong under a tilted gantry, but its origin does lie in the plane of the
- * slice that it put first. */
-static bool adopt_stack(const VolDicomStack *stack, VolHeader *header) {
-  double(*m)[4] = header->affine.m;
-  double origin[3] = {m[0][3], m[1][3], m[2][3]};
-  double last = (double)(stack->count - 1);
-  VolAffine inverse;
-
-  if (stack->count != header->shape[2] || !vol_affine_invert(&stack->affine, &inverse))
-    return false;
-
-  vol_affine_apply(&inverse, origin, origin);
-  header->affine = stack->affine;
-  for (int row = 0; origin[2] > last / 2 && row < 3; row++) {
-    m[row][3] += last * m[row][2];
-    m[row][2] = -m[row][2];
-  }
-  return true;
-}
-
-static bool mend_header(const VolDicomFile *file, const VolDicomStack *stack, const char *log,
-                        VolHeader *header, GError **error) {
-  if (!adopt_stack(stack, header) && header->shape[2] > 1 &&
-      (strstr(log, "Interslice distance varies") || strstr(log, "have gantry tilt")))
-    return vol_fail(error, VOL_ERROR_FORMAT,
-                    _("The slices are tilted or unevenly spaced, and their headers do not place "
-                      "them all. Some may be missing"));
-
-  if (file->samples > 1 && !vol_type_is_colour(header->type))
-    return vol_fail(error, VOL_ERROR_FORMAT, _("Colours of %d bits are not supported"), file->bits);
-
-  /* dcm2niix calls unsigned values signed, and makes up a spacing. */
-  if (!file->is_signed && header->type == VOL_INT16 && file->bits == 16)
-    header->type = VOL_UINT16;
-  if (!file->is_signed && header->type == VOL_INT32)
-    header->type = VOL_UINT32;
-  if (header->space == VOL_SPACE_NONE && file->spacing[0] == 0) {
-    header->affine = vol_affine_identity();
-    header->units[0] = header->units[1] = header->units[2] = VOL_UNIT_VOXEL;
-  }
-  return vol_header_check(header, error);
-}
-
-static void annotate(VolVolume *volume, const VolDicomFile *file, const char *series,
-                     const char *log) {
-  g_autofree char *description = g_utf8_make_valid(file->description, -1);
-  g_autofree char *modality = g_utf8_make_valid(file->modality, -1);
-  VolRecord *details = vol_data_edit_details(volume);
-  g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-  vol_record_set_text(details, "modality", modality);
-  vol_record_set_text(details, "series", series);
-  if (*description)
-    vol_record_set_text(details, "description", description);
-  for (char **line = lines; *line; line++)
-    if (g_str_has_prefix(*line, "Warning: ") && g_hash_table_add(seen, *line) &&
-        !g_regex_match_simple("protocol name|manufacturer|Interslice|instance number|Bogus", *line,
-                              G_REGEX_RAW, 0))
-      vol_data_add_note(volume, "dcm2niix: %s", *line + strlen("Warning: "));
-}
-
-static void count_images(const GPtrArray *files, const VolDicomResult *result, VolJob *job) {
-  int64_t given = 0;
-  int64_t used = 0;
-
-  for (guint i = 0; i < files->len; i++)
-    given += ((VolDicomFile *)files->pdata[i])->frames;
-  for (guint i = 0; i < result->volumes->len; i++) {
-    const int64_t *shape = vol_volume_get_header(result->volumes->pdata[i])->shape;
-
-    used += shape[2] * shape[3];
-  }
-  if (used < given)
-    vol_job_warn(job, _("dcm2niix used only %s of the %s images in the series"),
-                 vol_format_int(used).text, vol_format_int(given).text);
-}
-
-static VolVolume *load_series(const GPtrArray *files, const char *series, const char *wanted,
-                              VolJob *job, GError **error) {
-  g_auto(VolDicomResult) result = {0};
-  VolDicomStack stack;
-
-  if (!vol_dicom_measure(files, &stack, error) || !vol_dicom_convert(files, &result, job, error))
-    return NULL;
-
-  VolVolume *part = choose_part(&result, series, wanted, error);
-  VolHeader header = part ? *vol_volume_get_header(part) : (VolHeader){0};
-
-  if (!part || !mend_header(files->pdata[0], &stack, result.log->str, &header, error))
-    return NULL;
-
-  VolVolume *volume = vol_volume_with_header(part, &header);
-
-  count_images(files, &result, job);
-  annotate(volume, files->pdata[0], series, result.log->str);
-  return volume;
-}
-
 static void *read_dicom(const char *path, VolCall *call, GError **error) {
   VolJob *job = vol_call_get_job(call);
   const char *wanted = vol_call_get_text(call, "series");
@@ -289,8 +177,8 @@ static void *read_dicom(const char *path, VolCall *call, GError **error) {
   if (index < 0 || !check_damage(files, get_first(all_series, index), path, error))
     return NULL;
 
-  VolVolume *volume =
-    load_series(all_series->pdata[index], choices->values->pdata[index], wanted, job, error);
+  VolVolume *volume = vol_dicom_load_series(all_series->pdata[index], choices->values->pdata[index],
+                                            wanted, job, error);
 
   if (volume && vol_volume_get_header(volume)->shape[2] == 1 &&
       !g_file_test(path, G_FILE_TEST_IS_DIR))

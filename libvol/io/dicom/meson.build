@@ -1,7 +1,10 @@
 sources += files(
   'convert.c',
   'format.c',
+  'jpeg.c',
   'rle.c',
   'scan.c',
+  'series.c',
   'stack.c',
+  'unpack.c',
 )

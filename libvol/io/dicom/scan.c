@@ -23,6 +23,7 @@ enum { PREAMBLE_BYTES = 128, LONGEST_VALUE = 256, META_GROUP = 2, ITEM_GROUP = 0
 #define PLANE_POSITIONS 0x00209113
 #define PLANE_ORIENTATIONS 0x00209116
 #define SAMPLES 0x00280002
+#define PHOTOMETRIC 0x00280004
 #define PLANAR 0x00280006
 #define FRAMES 0x00280008
 #define ROWS 0x00280010
@@ -100,7 +101,7 @@ static bool read_element(Scanner *scanner, Element *element) {
                        g_ascii_isupper(type[1]) &&
                        (decode(bytes, 2, false) == META_GROUP ||
                         !g_str_equal(scanner->file->syntax, "1.2.840.10008.1.2") ||
-                        element->start < scanner->file->syntax_start + LONGEST_VALUE);
+                        element->start < scanner->file->syntax_span.start + LONGEST_VALUE);
 
   element->tag = decode(bytes, 2, big_endian) << 16 | decode(bytes + 2, 2, big_endian);
   if (may_have_type && vol_is_one_of(type, "OB|OD|OF|OL|OV|OW|SQ|SV|UC|UN|UR|UT|UV")) {
@@ -145,12 +146,12 @@ static void keep_geometry(VolDicomFile *file, uint32_t tag, const char *text) {
 
 #define KEEP_TEXT(field) g_strlcpy(field, g_strstrip(text), sizeof(field))
 
-static void keep(Scanner *scanner, uint32_t tag, char *text) {
+static void keep(Scanner *scanner, uint32_t tag, char *text, VolDicomSpan span) {
   VolDicomFile *file = scanner->file;
   int number = (int)decode((uint8_t *)text, 2, scanner->big_endian);
 
   switch (tag) { /* clang-format off */
-  case TRANSFER_SYNTAX: KEEP_TEXT(file->syntax); break;
+  case TRANSFER_SYNTAX: KEEP_TEXT(file->syntax); file->syntax_span = span; break;
   case INSTANCE_UID: KEEP_TEXT(file->instance_uid); break;
   case MODALITY: KEEP_TEXT(file->modality); break;
   case SERIES_DESCRIPTION: KEEP_TEXT(file->description); break;
@@ -159,7 +160,8 @@ static void keep(Scanner *scanner, uint32_t tag, char *text) {
   case INSTANCE_NUMBER: KEEP_TEXT(file->instance_number); break;
   case IMAGE_TYPE: file->is_mosaic = strstr(text, "MOSAIC") != NULL; break;
   case SAMPLES: file->samples = number; break;
-  case PLANAR: file->is_planar = number != 0; break;
+  case PHOTOMETRIC: file->is_rgb = strstr(text, "RGB"); file->photometric_span = span; break;
+  case PLANAR: file->planar_span = span; break;
   case FRAMES: file->frames = (int)fmin(fmax(g_ascii_strtod(text, NULL), 1), INT32_MAX); break;
   case ROWS: file->size[1] = number; break;
   case COLUMNS: file->size[0] = number; break;
@@ -171,12 +173,11 @@ static void keep(Scanner *scanner, uint32_t tag, char *text) {
 
 static bool read_value(Scanner *scanner, const Element *element) {
   char text[LONGEST_VALUE + 2] = {0};
+  VolDicomSpan span = {scanner->offset, element->length};
 
-  if (element->tag == TRANSFER_SYNTAX)
-    scanner->file->syntax_start = scanner->offset;
   if (!take(scanner, text, element->length))
     return false;
-  keep(scanner, element->tag, text);
+  keep(scanner, element->tag, text, span);
   scanner->big_endian = g_str_equal(scanner->file->syntax, "1.2.840.10008.1.2.2");
   return true;
 }
@@ -204,16 +205,39 @@ static bool is_opened(uint32_t tag) {
          tag == PLANE_POSITIONS || tag == PLANE_ORIENTATIONS || tag == PIXEL_MEASURES;
 }
 
+uint64_t vol_dicom_count_bytes(const VolDicomFile *file) {
+  double bits = (double)file->size[0] * file->size[1] * file->samples * file->frames * file->bits;
+
+  return (uint64_t)fmin(bits / 8, 0x1p62);
+}
+
+/* The first item is a table of offsets, and the second starts the first frame. */
+static bool check_items(Scanner *scanner) {
+  uint8_t head[4096];
+  Element item;
+
+  if (!read_element(scanner, &item) || !skip(scanner, item.length) || !read_element(scanner, &item))
+    return false;
+
+  size_t length = MIN(item.length, sizeof head);
+
+  return item.tag == ITEM && take(scanner, head, length) && skip(scanner, item.length - length) &&
+         skip_nested(scanner) &&
+         vol_dicom_inspect_jpeg(scanner->file, head, length, &scanner->file->damage);
+}
+
 static bool check_pixels(Scanner *scanner, const Element *element) {
   VolDicomFile *file = scanner->file;
-  double bytes =
-    (double)file->size[0] * file->size[1] * file->samples * file->frames * file->bits / 8;
+  uint64_t bytes = vol_dicom_count_bytes(file);
 
-  file->pixels_start = element->start;
-  if (element->length == UNDEFINED_LENGTH)
-    return skip_nested(scanner);
-  return element->length >= bytes / (file->samples == 3 ? 1.5 : 1) /* colour may be subsampled */ &&
-         skip(scanner, element->length);
+  file->pixels_start = scanner->offset;
+  file->has_pixel_type = scanner->offset - element->start > 8;
+  file->is_encapsulated = element->length == UNDEFINED_LENGTH;
+  if (file->is_encapsulated)
+    return check_items(scanner);
+  return element->length >=
+           (file->samples == 3 ? bytes / 3 * 2 : bytes) /* colour may be subsampled */
+         && skip(scanner, element->length);
 }
 
 /* False if the file is cut. */
@@ -260,6 +284,8 @@ VolDicomFile *vol_dicom_scan(const char *path, VolJob *job) {
 
   bool is_whole = walk(&scanner);
 
+  if (file->damage)
+    return file;
   if (g_str_equal(file->syntax, "1.2.840.10008.1.2.1.99"))
     vol_fail(&file->damage, VOL_ERROR_FORMAT,
              _("dcm2niix cannot read the deflated transfer syntax. Unpack it with `dcmconv +te`"));

@@ -126,12 +126,11 @@ static bool read_through_library(const Source *source, const hsize_t *start, voi
   g_autoptr(GRecMutexLocker) locker = h5_lock();
   g_auto(H5Handle) in_file = H5Dget_space(source->dataset);
   g_auto(H5Handle) in_memory = H5Screate_simple(source->axes.rank, source->chunk, NULL);
-  g_auto(H5Handle) stored = H5Dget_type(source->dataset);
-  size_t stored_bytes = source->chunk_bytes / vol_type_get_size(source->type) * H5Tget_size(stored);
+  size_t values = source->chunk_bytes / vol_type_get_size(source->type);
   hsize_t count[H5_MAX_RANK];
 
   if (source->filters.is_deflated &&
-      !h5_check_chunk(source->dataset, start, &source->filters, stored_bytes, error))
+      !h5_check_chunk(source->dataset, start, &source->filters, values, error))
     return false;
 
   /* It leaves them alone if the chunk was never written and the dataset has no fill value. */

@@ -1,5 +1,7 @@
 #include "io/hdf5/filters.h"
 
+#include "io/shuffle.h"
+
 #include <libdeflate.h>
 #include <lzf.h>
 
@@ -20,9 +22,11 @@ static size_t decode_lzf(unsigned flags, size_t count, const unsigned settings[]
 }
 
 void h5_set_up_filters(void) {
+  const char *folders = g_getenv("HDF5_PLUGIN_PATH") ?: "";
+
   H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true, .name = "lzf",
                               .filter = decode_lzf});
-  if (!g_getenv("HDF5_PLUGIN_PATH"))
+  if (!g_regex_match_simple("^:*(/[^:]*+:*+)++$", folders, G_REGEX_RAW, 0))
     H5PLset_loading_state(0);
 }
 
@@ -42,7 +46,8 @@ bool h5_find_filters(hid_t dataset, H5Filters *filters, GError **error) {
                       _("The dataset needs the HDF5 filter %d (%s), which is not installed. Name "
                         "its folder in HDF5_PLUGIN_PATH, or save the data with gzip"),
                       filter, g_str_is_ascii(name) ? name : "?");
-    if (is_compressed && filter != H5Z_FILTER_FLETCHER32)
+    filters->is_shuffled_last = is_compressed && filter == H5Z_FILTER_SHUFFLE && i == count - 1;
+    if (is_compressed && filter != H5Z_FILTER_FLETCHER32 && !filters->is_shuffled_last)
       return vol_fail(error, VOL_ERROR_FORMAT,
                       _("The dataset is filtered again after its compression, so there is no "
                         "telling how far it inflates. Rewrite it with `h5repack -f GZIP=4`"));
@@ -56,7 +61,8 @@ bool h5_find_filters(hid_t dataset, H5Filters *filters, GError **error) {
   }
 
   H5Pget_chunk_opts(settings, &options);
-  filters->is_usual = filters->is_deflated && count == 1 + filters->is_shuffled && options == 0;
+  filters->is_usual = filters->is_deflated && count == 1 + filters->is_shuffled &&
+                      !filters->is_shuffled_last && options == 0;
   return true;
 }
 
@@ -89,8 +95,11 @@ bool h5_inflate(const void *bytes, size_t length, void *plain, size_t plain_leng
 }
 
 /* Bytes that are not deflate's are left to the library: the filter may have been passed over. */
-bool h5_check_chunk(hid_t dataset, const hsize_t *start, const H5Filters *filters,
-                    size_t plain_length, GError **error) {
+bool h5_check_chunk(hid_t dataset, const hsize_t *start, const H5Filters *filters, size_t count,
+                    GError **error) {
+  g_auto(H5Handle) type = H5Dget_type(dataset);
+  size_t size = H5Tget_size(type);
+  size_t plain_length = count * size;
   size_t room = 2 * plain_length + OVERHEAD;
   hsize_t length = 0;
 
@@ -105,6 +114,8 @@ bool h5_check_chunk(hid_t dataset, const hsize_t *start, const H5Filters *filter
     return vol_fail_memory(error);
   if (H5Dread_chunk(dataset, H5P_DEFAULT, start, &(uint32_t){0}, bytes) < 0)
     return h5_fail_reading(error);
+  if (filters->is_shuffled_last)
+    VOL_DISPATCH(vol_unshuffle)(memcpy(bytes + length, bytes, length), bytes, size, length / size);
 
   enum libdeflate_result result = inflate_within(bytes, length, bytes + length, &room);
 

@@ -230,6 +230,10 @@ static void annotate(VolVolume *volume, const File *file, const GPtrArray *doubt
                       (const char *[]){"Analyze 7.5", "NIfTI-1", "NIfTI-2"}[file->version]);
   if (*description)
     vol_record_set_text(details, "description", description);
+  if (file->nifti.intent_code == NIFTI_INTENT_ZSCORE ||
+      file->nifti.intent_code == NIFTI_INTENT_TTEST)
+    vol_record_set_text(details, "statistic",
+                        file->nifti.intent_code == NIFTI_INTENT_ZSCORE ? "z" : "t");
   vol_data_set_history(volume, file->history);
 
   for (guint i = 0; i < doubts->len; i++) {

@@ -12,6 +12,14 @@ int64_t segy_get(const uint8_t *header, SegyField field, bool big_endian) {
   return (int64_t)bits >> (64 - 8 * field.size);
 }
 
+double segy_get_real(const uint8_t *header, SegyField field, bool big_endian) {
+  int64_t bits = segy_get(header, field, big_endian);
+  double value;
+
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
 void segy_put(uint8_t *header, SegyField field, int64_t value) {
   for (int i = 0; i < field.size; i++)
     header[field.byte - 1 + i] = (uint8_t)(value >> 8 * (field.size - 1 - i));
@@ -19,8 +27,7 @@ void segy_put(uint8_t *header, SegyField field, int64_t value) {
 
 static bool is_short(int byte) {
   return (byte >= 29 && byte < 37) || (byte >= 69 && byte < 73) || (byte >= 89 && byte < 181) ||
-         (byte >= 201 && byte < 205) || (byte >= 209 && byte < 219) || byte == 223 ||
-         (byte >= 229 && byte < 233);
+         (byte >= 201 && byte < 205) || (byte >= 209 && byte < 225) || (byte >= 229 && byte < 233);
 }
 
 /* Revision 0 left all from byte 181 free, and programs put long numbers anywhere there. */
@@ -29,7 +36,10 @@ SegyField segy_find_field(int byte) {
 }
 
 void segy_swap_trace_header(uint8_t *header) {
-  for (SegyField field = {1}; field.byte < SEGY_TRACE_HEADER_BYTES; field.byte += field.size) {
+  bool is_named = memcmp(header + SEGY_HEADER_NAME - 1, "SEG", 3) == 0;
+  int end = is_named ? SEGY_HEADER_NAME : SEGY_TRACE_HEADER_BYTES;
+
+  for (SegyField field = {1}; field.byte < end; field.byte += field.size) {
     field.size = is_short(field.byte) ? 2 : 4;
     segy_put(header, field, segy_get(header, field, false));
   }

@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "io/segy/segy.h"
 
-enum { LINE_LENGTH = 80, MOST_TEXTS = 10000, EBCDIC_SPACE = 0x40 };
+enum { LINE_LENGTH = 80, MOST_TEXTS = 10000, EBCDIC_SPACE = 0x40, PAIRS_SWAPPED = 0x02010403 };
 
 bool segy_find_byte_order(const uint8_t *header, bool *big_endian) {
   *big_endian = header[SEGY_FORMAT.byte - 1] == 0;
@@ -54,20 +54,23 @@ static int64_t count_texts(const SegyFile *file, const uint8_t *header) {
   return MAX(stated, 0);
 }
 
+/* The minor revision, or -1 unless the major is 2. Some writers swap the two, as one number. */
+static int find_revision_2(const uint8_t *header, bool big_endian) {
+  int major = header[SEGY_MAJOR_REVISION.byte - 1];
+  int minor = header[SEGY_MINOR_REVISION.byte - 1];
+
+  return major == 2 ? minor : !big_endian && minor == 2 && major <= 1 ? major : -1;
+}
+
 /* Returns the bytes after the last trace. Before revision 2, these fields may hold anything. */
 static uint64_t read_revision_2(SegyFile *file, const uint8_t *header) {
   bool big_endian = file->big_endian;
-  int64_t major = segy_get(header, SEGY_MAJOR_REVISION, true);
-  int64_t minor = segy_get(header, SEGY_MINOR_REVISION, true);
-  int64_t bits = segy_get(header, SEGY_REAL_INTERVAL, big_endian);
-  int64_t more_headers = segy_get(header, (SegyField){3507, minor == 1 ? 2 : 4}, big_endian);
-  double interval;
+  int minor = find_revision_2(header, big_endian);
+  double interval = segy_get_real(header, SEGY_REAL_INTERVAL, big_endian);
+  int64_t more_headers = segy_get(header, (SegyField){3507, minor == 0 ? 4 : 2}, big_endian);
 
-  /* Some writers swap the two bytes of the revision, as if they were one number. */
-  if (major != 2 && (big_endian || major != 0 || minor != 2))
+  if (minor < 0)
     return 0;
-
-  memcpy(&interval, &bits, sizeof interval);
   if (isnormal(interval) && interval > 0)
     file->interval = interval;
   file->samples = MAX(segy_get(header, SEGY_LONG_SAMPLES, big_endian), 0) ?: file->samples;
@@ -135,6 +138,11 @@ static bool read_format(SegyFile *file, const uint8_t *header, GError **error) {
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("SEG-Y cannot be read through gzip. Unpack the file with `gunzip`"));
 
+  if (segy_get(header, SEGY_BYTE_ORDER, true) == PAIRS_SWAPPED)
+    return vol_fail(
+      error, VOL_ERROR_FORMAT,
+      _("Its bytes are swapped in pairs. Export it again as big-endian or little-endian"));
+
   segy_find_byte_order(header, &file->big_endian);
 
   int code = (int)segy_get(header, SEGY_FORMAT, file->big_endian);
@@ -166,7 +174,7 @@ bool segy_open(SegyFile *file, const char *path, VolJob *job, GError **error) {
 
   if (!ends_with_a_trace(file, sizeof header + texts * SEGY_TEXT_BYTES, file->samples, size) &&
       ends_with_a_trace(file, sizeof header, file->samples, size) &&
-      segy_get(header, SEGY_MAJOR_REVISION, true) != 2)
+      find_revision_2(header, file->big_endian) < 0)
     texts = 0;
   file->first_trace = sizeof header + texts * SEGY_TEXT_BYTES;
 

@@ -56,7 +56,8 @@ static bool choose_fields(Reading *reading, GError **error) {
 
   reading->fields =
     (SegyFields){{get_field(reading, "inline-byte"), get_field(reading, "crossline-byte")},
-                 {get_field(reading, "x-byte"), get_field(reading, "y-byte")}};
+                 {get_field(reading, "x-byte"), get_field(reading, "y-byte")},
+                 has_cdp};
 
   for (int64_t sample = 0; sample <= 8; sample++) {
     int64_t trace = (file->traces - 1) * sample / 8;
@@ -134,6 +135,10 @@ static void find_map(Reading *reading) {
       reading->notes,
       g_strdup(_("The traces have no map coordinates, so X and Y are line numbers. If "
                  "they are at other bytes, give --x-byte and --y-byte")));
+  else if (reading->scan.has_angles)
+    warn(reading,
+         _("The map coordinates are angles, not lengths, so X and Y have no unit. Distances "
+           "and areas need projected ones: if the traces have them, give --x-byte and --y-byte"));
   else
     reading->header.units[0] = reading->header.units[1] = in_feet ? VOL_UNIT_FT : VOL_UNIT_M;
   if (misfit > 1)

@@ -24,9 +24,11 @@ typedef struct {
   int size;
 } SegyField;
 
+#define SEGY_ENSEMBLE_TRACES ((SegyField){3213, 2})
 #define SEGY_INTERVAL ((SegyField){3217, 2})
 #define SEGY_SAMPLES ((SegyField){3221, 2})
 #define SEGY_FORMAT ((SegyField){3225, 2})
+#define SEGY_FOLD ((SegyField){3227, 2})
 #define SEGY_SORTING ((SegyField){3229, 2})
 #define SEGY_MEASUREMENT ((SegyField){3255, 2})
 #define SEGY_LONG_SAMPLES ((SegyField){3269, 4})
@@ -55,9 +57,12 @@ typedef struct {
 #define SEGY_INLINE ((SegyField){189, 4})
 #define SEGY_CROSSLINE ((SegyField){193, 4})
 #define SEGY_TIME_SCALAR ((SegyField){215, 2})
+#define SEGY_HEADER_NAME 233
+#define SEGY_EXTENDED_MAP(axis) ((SegyField){161 + 8 * (axis), 8}) /* a double, in extension 1 */
 #define SEGY_RECORD_LINE(axis) ((SegyField){241 + 4 * (axis), 4})
 
 int64_t segy_get(const uint8_t *header, SegyField field, bool big_endian);
+double segy_get_real(const uint8_t *header, SegyField field, bool big_endian);
 
 /* Big-endian. */
 void segy_put(uint8_t *header, SegyField field, int64_t value);
@@ -119,12 +124,14 @@ typedef struct {
 typedef struct {
   SegyField line[2];
   SegyField map[2];
+  bool is_map_given; /* so that the extension of a trace header does not override it */
 } SegyFields;
 
 typedef struct {
   SegyPlace *places; /* for each trace; free it with vol_free() */
   double delay;      /* of the first live trace, in milliseconds */
   bool delay_varies;
+  bool has_angles; /* its coordinates are seconds of arc or degrees */
   int64_t dead_traces;
   GBytes *records; /* NULL if the job wants only the header */
 } SegyScan;

@@ -176,12 +176,19 @@ static void make_trace_header(const Writing *writing, int64_t x, int64_t y, uint
   segy_put(to, SEGY_Y, llround(world[1] * writing->coordinate_factor));
 }
 
-static GByteArray *make_file_header(const VolHeader *header) {
+/* Revision 1, which every program reads, has signed 16-bit fields for the sampling. */
+static bool needs_revision_2(const Writing *writing) {
+  return writing->header->shape[2] > INT16_MAX || writing->interval > INT16_MAX ||
+         fabs(round(writing->interval) - writing->interval) > 1e-3;
+}
+
+static GByteArray *make_file_header(const Writing *writing) {
+  const VolHeader *header = writing->header;
   const char *lines[40] = {
     "Written by Volscope",
     "Inline at byte 189, crossline at byte 193",
     "CDP X at byte 181, CDP Y at byte 185, their scalar at byte 71",
-    [38] = "SEG Y REV1",
+    [38] = needs_revision_2(writing) ? "SEG-Y_REV2.0" : "SEG Y REV1",
     [39] = "END TEXTUAL HEADER",
   };
   g_autofree char *units =
@@ -197,6 +204,8 @@ static GByteArray *make_file_header(const VolHeader *header) {
   uint8_t *bytes = g_malloc0(SEGY_FILE_HEADER_BYTES);
 
   memcpy(bytes, ebcdic ?: text->str, SEGY_TEXT_BYTES);
+  segy_put(bytes, SEGY_ENSEMBLE_TRACES, 1);
+  segy_put(bytes, SEGY_FOLD, 1);
   segy_put(bytes, SEGY_SORTING, STACKED);
   segy_put(bytes, SEGY_MEASUREMENT, header->units[0] == VOL_UNIT_FT ? SEGY_FEET : SEGY_METRES);
   return g_byte_array_new_take(bytes, SEGY_FILE_HEADER_BYTES);
@@ -210,7 +219,6 @@ static int find_format_code(VolType type) {
   return code;
 }
 
-/* Revision 1, which every program reads, unless the sampling needs revision 2. */
 static bool write_file_header(const Writing *writing, GByteArray *header, GError **error) {
   int64_t samples = writing->header->shape[2];
   uint8_t *bytes = header->data;
@@ -223,8 +231,7 @@ static bool write_file_header(const Writing *writing, GByteArray *header, GError
   segy_put(bytes, SEGY_FIXED_LENGTH, true);
   segy_put(bytes, SEGY_EXTENDED_TEXTS, (header->len - SEGY_FILE_HEADER_BYTES) / SEGY_TEXT_BYTES);
 
-  if (samples > UINT16_MAX ||
-      fabs((double)to_short(writing->interval) - writing->interval) > 1e-3) {
+  if (needs_revision_2(writing)) {
     memcpy(&interval_bits, &writing->interval, sizeof interval_bits);
     segy_put(bytes, SEGY_MAJOR_REVISION, 2);
     segy_put(bytes, SEGY_BYTE_ORDER, 0x01020304);
@@ -334,7 +341,7 @@ bool segy_write(void *data, VolOutput *output, VolCall *call, GError **error) {
 
   GBytes *kept = writing.cells ? vol_volume_get_attachment(volume, SEGY_FILE_ATTACHMENT) : NULL;
   g_autoptr(GByteArray) file_header =
-    kept ? g_bytes_unref_to_array(g_bytes_ref(kept)) : make_file_header(header);
+    kept ? g_bytes_unref_to_array(g_bytes_ref(kept)) : make_file_header(&writing);
 
   return write_file_header(&writing, file_header, error) &&
          write_traces(&writing, volume, job, error);
