@@ -28,6 +28,9 @@ void cli_print_timing(const CliTiming *timing, const VolCall *options, const Vol
 void cli_print(void *data, bool as_json);
 void cli_print_json(GVariant *value);
 
+/* Blanks control characters in place: text from a file must not steer the terminal. */
+char *cli_make_printable(char *text);
+
 /* Fills the rest of a line that has reached `column`, and indents further lines to there. */
 void cli_print_wrapped(const char *text, int column);
 
@@ -37,7 +40,7 @@ typedef struct {
   const char *arguments;
   const char *summary;
   const VolParam *params;  /* its own options, or NULL */
-  const char *description; /* these two are for its own page of help; or NULL */
+  const char *description; /* these two are for its page of help; or NULL */
   const char *example;
 } CliCommand;
 

@@ -149,8 +149,13 @@ void cli_help_op(const VolOp *op) {
 }
 
 void cli_help_command(const CliCommand *command) {
-  printf("vol %s: %s\n\n%s vol %s %s %s\n\n", command->name, vol_translate(command->summary),
-         _("Usage:"), command->name, command->arguments, _("[OPTION]... [-o FILE]"));
+  printf("vol %s: %s\n\n%s vol %s%s%s %s\n", command->name, vol_translate(command->summary),
+         _("Usage:"), command->name, *command->arguments ? " " : "", command->arguments,
+         command->description ? _("[OPTION]... [-o FILE]") : "[--json]");
+  if (!command->description)
+    return;
+
+  putchar('\n');
   cli_print_wrapped(vol_translate(command->description), 0);
   if (command->params) {
     putchar('\n');

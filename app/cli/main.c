@@ -48,7 +48,7 @@ static void list_descriptors(bool formats, bool as_json) {
 }
 
 static bool show_help(const char *name, bool as_json, GError **error) {
-  if (name && !as_json && cli_find_command(name) && cli_find_command(name)->description) {
+  if (name && !as_json && cli_find_command(name)) {
     cli_help_command(cli_find_command(name));
     return true;
   }
@@ -87,6 +87,10 @@ static bool check_command(const char *name, GError **error) {
 
   if (cli_find_command(name) || vol_op_find(name, NULL))
     return true;
+  if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+    return vol_fail(error, VOL_ERROR_USAGE,
+                    _("%s is a file, and an operation must come first, as in `vol %s FILE`"), name,
+                    g_str_has_suffix(name, ".vol") ? "run" : "info");
   for (const CliCommand *command = cli_commands; command->name; command++)
     vol_suggestion_offer(&suggestion, command->name);
   for (int i = 0; vol_op_get(i); i++)
@@ -155,13 +159,13 @@ static bool dispatch(const char *const *words, GError **error) {
   return check_command(*command, error) && run_command(words, command, error);
 }
 
-static int report_failure(const GError *error) {
+static int report_failure(GError *error) {
   cli_progress_clear();
   if (!vol_job_check(running, NULL)) {
     (void)fprintf(stderr, "vol: %s\n", _("Interrupted"));
     return EXIT_INTERRUPTED;
   }
-  (void)fprintf(stderr, "vol: %s\n", error->message);
+  (void)fprintf(stderr, "vol: %s\n", cli_make_printable(error->message));
   return g_error_matches(error, VOL_ERROR, VOL_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILED;
 }
 

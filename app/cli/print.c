@@ -11,8 +11,7 @@ static int width_of(const char *text) {
   return (int)g_utf8_strlen(text, -1);
 }
 
-/* Text from a file must not steer the terminal. */
-static char *printable(char *text) {
+char *cli_make_printable(char *text) {
   for (char *c = text; *c; c++)
     if (g_ascii_iscntrl(*c) && *c != '\n')
       *c = ' ';
@@ -36,7 +35,7 @@ void cli_print_wrapped(const char *text, int column) {
 
 static char *format_scalar(GVariant *value) {
   if (g_variant_is_of_type(value, G_VARIANT_TYPE_STRING))
-    return printable(g_variant_dup_string(value, NULL));
+    return cli_make_printable(g_variant_dup_string(value, NULL));
   if (g_variant_is_of_type(value, G_VARIANT_TYPE_DOUBLE))
     return g_strdup(vol_format_rounded(g_variant_get_double(value)).text);
   if (g_variant_is_of_type(value, G_VARIANT_TYPE_BOOLEAN))
@@ -67,7 +66,7 @@ static void print_field(const char *name, GVariant *value, int width) {
 
     for (char **note = notes; *note; note++) {
       printf("%-*s", width, "note");
-      cli_print_wrapped(printable(*note), width);
+      cli_print_wrapped(cli_make_printable(*note), width);
     }
     return;
   }
@@ -97,10 +96,10 @@ static void print_record(const VolRecord *record) {
 /* Row -1 is the heading. */
 static char *format_cell(const VolTable *table, int64_t row, int column) {
   if (row < 0)
-    return printable(g_strdup(vol_table_get_name(table, column)));
+    return cli_make_printable(g_strdup(vol_table_get_name(table, column)));
   if (vol_table_get_type(table, column) == VOL_COLUMN_REAL)
     return g_strdup(vol_format_rounded(vol_table_get_real(table, row, column)).text);
-  return printable(vol_table_dup_text(table, row, column) ?: g_strdup(""));
+  return cli_make_printable(vol_table_dup_text(table, row, column) ?: g_strdup(""));
 }
 
 static void print_table(const VolTable *table) {

@@ -38,9 +38,10 @@ void cli_progress_draw(const char *stage, double fraction, void *unused) {
 
 static void warn(const char *message, void *unused) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&bar.lock);
+  g_autofree char *text = cli_make_printable(g_strdup(message));
 
   erase();
-  (void)fprintf(stderr, _("vol: warning: %s\n"), message);
+  (void)fprintf(stderr, _("vol: warning: %s\n"), text);
 }
 
 void cli_progress_attach(VolJob *job, bool with_bar) {

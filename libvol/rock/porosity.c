@@ -28,6 +28,7 @@ static bool run_porosity(VolCall *call, GError **error) {
     pore_volume[frame] = (double)counts[frame].pore * voxel_volume;
     volume[frame] = (double)counts[frame].known * voxel_volume;
   }
+  vol_rock_add_unit(call, figures);
   return vol_rock_give_figures(call, figures);
 }
 

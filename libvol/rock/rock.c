@@ -120,6 +120,13 @@ VolTable *vol_rock_make_figures(const VolCall *call) {
   return figures;
 }
 
+void vol_rock_add_unit(const VolCall *call, VolTable *figures) {
+  char **units = vol_table_add_texts(figures, "length_unit");
+
+  for (int64_t row = 0; row < vol_table_count_rows(figures); row++)
+    units[row] = g_strdup(vol_unit_get_name(vol_call_get_header(call, NULL)->units[0]));
+}
+
 bool vol_rock_give_figures(VolCall *call, VolTable *figures) {
   double *values = vol_table_add_reals(figures, "pore_value");
 
@@ -132,12 +139,14 @@ bool vol_rock_give_figures(VolCall *call, VolTable *figures) {
 
   for (int column = 0; column < vol_table_count_columns(figures); column++) {
     const char *name = vol_table_get_name(figures, column);
-    double value = vol_table_get_real(figures, 0, column);
+    g_autofree char *text = vol_table_dup_text(figures, 0, column);
 
-    if (vol_table_get_type(figures, column) == VOL_COLUMN_INT)
-      vol_record_set_int(record, name, (int64_t)value);
+    if (vol_table_get_type(figures, column) == VOL_COLUMN_TEXT)
+      vol_record_set_text(record, name, text);
+    else if (vol_table_get_type(figures, column) == VOL_COLUMN_INT)
+      vol_record_set_int(record, name, (int64_t)vol_table_get_real(figures, 0, column));
     else
-      vol_record_set_real(record, name, value);
+      vol_record_set_real(record, name, vol_table_get_real(figures, 0, column));
   }
   vol_unref(figures);
   return vol_call_set_output(call, NULL, record);

@@ -42,6 +42,9 @@ static inline double vol_rock_get_fraction(int64_t voxels, VolPhaseCount count) 
 /* A table with a row for each frame of the input, which are numbered if there are several. */
 VolTable *vol_rock_make_figures(const VolCall *call);
 
+/* For figures that have lengths, areas or volumes. */
+void vol_rock_add_unit(const VolCall *call, VolTable *figures);
+
 /* Takes the table, adds `pore_value`, and makes it the output: as a record, if it has one row. */
 bool vol_rock_give_figures(VolCall *call, VolTable *figures);
 

@@ -66,6 +66,7 @@ static bool run_surface(VolCall *call, GError **error) {
     per_pore[frame] = areas[frame] / ((double)count.pore * voxel_volume);
     per_solid[frame] = areas[frame] / ((double)(count.known - count.pore) * voxel_volume);
   }
+  vol_rock_add_unit(call, figures);
   return vol_rock_give_figures(call, figures);
 }
 
@@ -110,6 +111,7 @@ static bool run_euler(VolCall *call, GError **error) {
   for (int64_t frame = 0; frame < header->shape[3]; frame++)
     densities[frame] = vol_rock_get_fraction(topology.numbers[frame], counts[frame]) /
                        fabs(vol_affine_determinant(&header->affine));
+  vol_rock_add_unit(call, figures);
   return vol_rock_give_figures(call, g_steal_pointer(&figures));
 }
 

@@ -106,6 +106,10 @@ static bool find_strongest(const VolCall *call, int64_t seed[4], GError **error)
          vol_fail(error, VOL_ERROR_FAILED, _("The cube is blank, so it has no strongest sample"));
 }
 
+static bool has_lines(const VolHeader *header) {
+  return header->line_step[0] != 0 && header->line_step[1] != 0;
+}
+
 static bool find_seed(const VolCall *call, int64_t seed[4], GError **error) {
   const char *name = vol_call_has(call, "world")   ? "world"
                      : vol_call_has(call, "lines") ? "lines"
@@ -115,7 +119,7 @@ static bool find_seed(const VolCall *call, int64_t seed[4], GError **error) {
 
   if (!given)
     return find_strongest(call, seed, error);
-  if (vol_call_has(call, "lines") && (grid.line_step[0] == 0 || grid.line_step[1] == 0))
+  if (vol_call_has(call, "lines") && !has_lines(&grid))
     return vol_fail(error, VOL_ERROR_FAILED, _("The volume has no line numbers: give --world"));
 
   if (vol_call_has(call, "index"))
@@ -193,7 +197,7 @@ static void report_volume(const VolCall *call, const Extent *extent, VolRecord *
   vol_record_set_real(report, "volume", volume);
   vol_record_set_text(report, "volume_unit", unit);
   if (vol_call_has(call, "velocity"))
-    vol_record_set_real(report, "cubic_metres",
+    vol_record_set_real(report, "cubic_meters",
                         volume * metres * metres * vol_call_get_real(call, "velocity") / 2000);
   vol_record_set_real(report, "area",
                       (double)extent->traces * cell / vol_affine_spacing(&header->affine, 2));
@@ -201,7 +205,8 @@ static void report_volume(const VolCall *call, const Extent *extent, VolRecord *
 
 static VolRecord *describe(const VolCall *call, VolVolume *body, const int64_t seed[4],
                            GError **error) {
-  const double *down = vol_call_get_header(call, NULL)->affine.m[2];
+  const VolHeader *header = vol_call_get_header(call, NULL);
+  const double *down = header->affine.m[2];
   VolPlan plan = {.whole[2] = true, .preferred = {64, 8}, .sum_size = sizeof(Extent)};
   Extent extent = {0};
 
@@ -217,6 +222,13 @@ static VolRecord *describe(const VolCall *call, VolVolume *body, const int64_t s
   vol_record_set_real(report, "top", MIN(first, last));
   vol_record_set_real(report, "base", MAX(first, last));
   vol_record_set_ints(report, "seed_index", seed, 3);
+  if (has_lines(header)) {
+    double lines[3] = {[2] = down[3] + down[2] * (double)seed[2]};
+
+    for (int axis = 0; axis < 2; axis++)
+      lines[axis] = (double)(header->first_line[axis] + seed[axis] * header->line_step[axis]);
+    vol_record_set_reals(report, "seed_lines", lines, 3);
+  }
   return report;
 }
 

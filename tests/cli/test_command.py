@@ -168,3 +168,18 @@ def test_long_work_shows_a_bar_and_stops_on_ctrl_c():
         assert process.wait(120) == 130
     assert Path("out.nii").read_text() == "older"
     assert sorted(os.listdir()) == ["in.nii", "long.nii", "out.nii"]
+
+
+def test_a_command_that_is_no_operation_has_help_too():
+    assert "Usage: vol history FILE" in vol("history", "--help").stdout
+
+
+def test_a_file_in_place_of_the_operation_is_explained():
+    Path("clean.vol").touch()
+    assert "`vol run FILE`" in refusal("clean.vol", status=2)
+
+
+def test_a_message_does_not_steer_the_terminal():
+    Path("evil.vol").write_text("smooth\x1b[2J\n")
+    message = refusal("run", "evil.vol", status=2)
+    assert "[2J" in message and "\x1b" not in message

@@ -47,7 +47,7 @@ def test_a_value_stays_one_value(name):
 
 def test_a_shipped_recipe_is_found_by_name_unless_one_is_here():
     vol("run", "rock-core.vol", "in.nii", "-o", "pores.ply")
-    assert Path("porosity.csv").exists()
+    assert Path("in-porosity.csv").exists()
     Path("rock-core.vol").write_text("stats")
     assert vol_json("run", "rock-core.vol", "in.nii")["count"] == VOXELS.size
 

@@ -35,7 +35,7 @@ def test_porosity_leaves_out_nan_and_what_is_outside_the_mask():
         assert rows[frame] == pytest.approx({
             "frame": frame, "porosity": known.mean(), "pore_voxels": known.sum(),
             "voxels": known.size, "pore_volume": known.sum() * 1.875, "volume": known.size * 1.875,
-            "pore_value": 1})
+            "length_unit": "mm", "pore_value": 1})
 
 
 @pytest.mark.parametrize("axis", range(3))
@@ -152,18 +152,19 @@ def test_the_rock_recipe_on_berea():
     raw = [DATA / "raw/berea_pore.raw", "--raw-shape", "110,110,110", "--raw-type", "uint8"]
     vol("run", ROOT / "data/recipes/rock-core.vol", *raw, "-o", "pores.ply")
     volume = np.count_nonzero(np.fromfile(raw[0], np.uint8) == 0)
-    pores, mesh = read_rows("pores.csv"), vol_json("info", "pores.ply")
+    pores, mesh = read_rows("berea_pore-pores.csv"), vol_json("info", "pores.ply")
 
-    assert read_rows("porosity.csv")[0]["porosity"] == volume / 110**3
+    assert read_rows("berea_pore-porosity.csv")[0]["porosity"] == volume / 110**3
     assert sum(row["volume"] for row in pores) == volume
-    assert sum(row["volume"] for row in read_rows("pore-sizes.csv")) == volume
+    assert sum(row["volume"] for row in read_rows("berea_pore-pore-sizes.csv")) == volume
     assert mesh["volume"] == pytest.approx(volume, rel=0.01) and mesh["boundary_edges"] == 0
     assert mesh["euler_number"] == 2 * vol_json("euler-number", *raw)["euler_number"]
 
 
 @needs_data
 def test_the_rock_recipe_on_a_grey_scan():
-    vol("run", ROOT / "data/recipes/rock-core.vol", DATA / "tiff/100_fiberform.tif", "-o", "m.ply")
+    vol("run", ROOT / "data/recipes/rock-core.vol", DATA / "tiff/100_fiberform.tif", "-o", "m.ply",
+        "--porosity", "porosity.csv", "--pores", "pores.csv")
     assert 0.8 < read_rows("porosity.csv")[0]["porosity"] < 0.9  # carbon felt is mostly air
     assert vol_json("info", "m.ply")["volume"] == pytest.approx(
         sum(row["volume"] for row in read_rows("pores.csv")), rel=0.01)

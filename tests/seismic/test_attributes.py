@@ -122,8 +122,9 @@ def two_bodies():
 
 def test_a_geobody_from_the_strongest_sample(two_bodies):
     assert vol_json("geobody", two_bodies, "--velocity", 2000, "-o", "body.sgy") == {
-        "voxels": 60, "volume": 60 * 1250, "volume_unit": "m²·ms", "cubic_metres": 60 * 1250,
-        "area": 12 * 312.5, "top": 20, "base": 36, "seed_index": [2, 3, 7]}
+        "voxels": 60, "volume": 60 * 1250, "volume_unit": "m²·ms", "cubic_meters": 60 * 1250,
+        "area": 12 * 312.5, "top": 20, "base": 36, "seed_index": [2, 3, 7],
+        "seed_lines": [3, 4, 28]}
     np.testing.assert_array_equal(segyio.tools.cube("body.sgy"), segyio.tools.cube(two_bodies) < 0)
 
 
