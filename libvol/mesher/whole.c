@@ -11,7 +11,7 @@
 #include "world/box.h"
 #include "world/state.h"
 
-enum { SIZE = VOL_PIECE_SIZE, MATERIALS = 256 };
+enum { SIZE = VOL_PIECE_SIZE };
 
 typedef struct {
   const VolWorld *world;
@@ -23,12 +23,12 @@ typedef struct {
   GHashTable *rims; /* for each region that has faces, a GArray of VolCorner */
   int64_t most_vertices;
   int64_t most_triangles;
-  bool is_used[MATERIALS];
+  bool is_used[VOL_MATERIALS];
 
   VolMesh *mesh; /* its counts grow as it is filled */
   VolAffine to_mesh;
   VolAffine to_blocks;
-  uint32_t choices[MATERIALS];
+  uint32_t choices[VOL_MATERIALS];
   GHashTable *welds; /* from a point on a border to its vertex, plus 1 */
   int64_t row[3];    /* the origin of the first piece in the row that is being added */
 } Whole;
@@ -223,12 +223,12 @@ static VolMaterial translate_material(const VolBlockMaterial *block, int index) 
 static bool add_materials(Whole *whole, VolJob *job, GError **error) {
   uint32_t count = 0;
 
-  for (int index = 0; index < MATERIALS; count += whole->is_used[index++])
+  for (int index = 0; index < VOL_MATERIALS; count += whole->is_used[index++])
     whole->choices[index] = count;
   if (!vol_mesh_add_materials(whole->mesh, count, job, error))
     return false;
 
-  for (int index = 0; index < MATERIALS; index++)
+  for (int index = 0; index < VOL_MATERIALS; index++)
     if (whole->is_used[index])
       vol_mesh_get_skin(whole->mesh)->materials[whole->choices[index]] =
         translate_material(&vol_world_get_palette(whole->world)[index], index);

@@ -94,7 +94,6 @@ const VolOp vol_op_agc = {
                     "silent window stays zero."),
   .category = N_("Seismic"),
   .example = "vol agc cube.sgy --window-length 100 -o balanced.sgy",
-  .alias = "gain",
   .flags = VOL_OP_MASK_KEEPS,
   .params = (const VolParam[]){VOL_SEISMIC_WINDOW("500"), {0}},
   .prepare = prepare_agc,

@@ -3,33 +3,33 @@
 #include "core/base.h"
 #include "world/box.h"
 
-struct VolChange {
+struct VolWorldChange {
   gatomicrefcount references;
-  VolChange *before;
+  VolWorldChange *before;
   uint64_t revision;
-  VolChanged changed;
+  VolWorldDelta changed;
 };
 
-VolChange *vol_change_new(VolChange *before, const VolChanged *changed) {
-  VolChange *change = g_new(VolChange, 1);
+VolWorldChange *vol_world_change_new(VolWorldChange *before, const VolWorldDelta *changed) {
+  VolWorldChange *change = g_new(VolWorldChange, 1);
 
   g_atomic_ref_count_init(&change->references);
   change->before = before;
-  change->revision = vol_change_get_revision(before) + 1;
+  change->revision = vol_world_change_get_revision(before) + 1;
   change->changed = *changed;
   change->changed.boxes = g_memdup2(changed->boxes, changed->count * sizeof *changed->boxes);
   return change;
 }
 
-VolChange *vol_change_ref(VolChange *change) {
+VolWorldChange *vol_world_change_ref(VolWorldChange *change) {
   if (change)
     g_atomic_ref_count_inc(&change->references);
   return change;
 }
 
-void vol_change_unref(VolChange *change) {
+void vol_world_change_unref(VolWorldChange *change) {
   while (change && g_atomic_ref_count_dec(&change->references)) {
-    VolChange *before = change->before;
+    VolWorldChange *before = change->before;
 
     g_free((void *)change->changed.boxes);
     g_free(change);
@@ -37,11 +37,12 @@ void vol_change_unref(VolChange *change) {
   }
 }
 
-uint64_t vol_change_get_revision(const VolChange *change) {
+uint64_t vol_world_change_get_revision(const VolWorldChange *change) {
   return change ? change->revision : 0;
 }
 
-const VolChange *vol_change_find_revision(const VolChange *change, uint64_t revision) {
+const VolWorldChange *vol_world_change_find_revision(const VolWorldChange *change,
+                                                     uint64_t revision) {
   while (change && change->revision > revision)
     change = change->before;
   return change;
@@ -53,14 +54,15 @@ static void add_regions(GHashTable *regions, const VolBlockBox *box, int margin)
   vol_places_add_regions(regions, &near);
 }
 
-GArray *vol_change_list_regions(const VolChange *one, const VolChange *other, int margin,
-                                bool with_light, bool *shows_anywhere) {
+GArray *vol_world_change_list_regions(const VolWorldChange *one, const VolWorldChange *other,
+                                      int margin, bool with_light, bool *shows_anywhere) {
   g_autoptr(GHashTable) regions = vol_places_new(NULL);
 
   *shows_anywhere = false;
   while (one != other) {
-    const VolChange **later = !other || (one && one->revision > other->revision) ? &one : &other;
-    const VolChanged *changed = &(*later)->changed;
+    const VolWorldChange **later =
+      !other || (one && one->revision > other->revision) ? &one : &other;
+    const VolWorldDelta *changed = &(*later)->changed;
 
     *shows_anywhere |= changed->shows_anywhere;
     for (guint i = 0; i < changed->count; i++)

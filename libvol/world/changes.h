@@ -4,23 +4,24 @@
 
 #include <vol/world.h>
 
-typedef struct VolChange VolChange;
+typedef struct VolWorldChange VolWorldChange;
 
 typedef struct {
   const VolBlockBox *boxes; /* of the blocks that changed, none across regions */
   guint count;
   VolBlockBox lit; /* outside this, the light stayed */
   bool shows_anywhere;
-} VolChanged;
+} VolWorldDelta;
 
 /* Takes the reference to `before`. */
-VolChange *vol_change_new(VolChange *before, const VolChanged *changed);
-VolChange *vol_change_ref(VolChange *change);
-void vol_change_unref(VolChange *change);
+VolWorldChange *vol_world_change_new(VolWorldChange *before, const VolWorldDelta *changed);
+VolWorldChange *vol_world_change_ref(VolWorldChange *change);
+void vol_world_change_unref(VolWorldChange *change);
 
-uint64_t vol_change_get_revision(const VolChange *change);
-const VolChange *vol_change_find_revision(const VolChange *change, uint64_t revision);
+uint64_t vol_world_change_get_revision(const VolWorldChange *change);
+const VolWorldChange *vol_world_change_find_revision(const VolWorldChange *change,
+                                                     uint64_t revision);
 
 /* The regions that the changes of one chain and not the other come within `margin` of. */
-GArray *vol_change_list_regions(const VolChange *one, const VolChange *other, int margin,
-                                bool with_light, bool *shows_anywhere);
+GArray *vol_world_change_list_regions(const VolWorldChange *one, const VolWorldChange *other,
+                                      int margin, bool with_light, bool *shows_anywhere);

@@ -108,10 +108,10 @@ static void revert(VolWorld *world, const Patches *patches) {
 }
 
 static void announce(VolWorld *world, const Patches *patches) {
-  VolChanged changed = {(VolBlockBox *)patches->boxes->data, patches->boxes->len};
+  VolWorldDelta changed = {(VolBlockBox *)patches->boxes->data, patches->boxes->len};
 
   changed.lit = vol_light_update(world, changed.boxes, changed.count);
-  world->change = vol_change_new(world->change, &changed);
+  world->change = vol_world_change_new(world->change, &changed);
 }
 
 static void drop_oldest(VolWorld *world, GQueue *history) {

@@ -19,7 +19,7 @@ struct VolWorld {
   VolWorldSettings settings;
   VolWorldSource *source; /* belongs to `blocks` */
   VolBricks *blocks;
-  VolChange *change;
+  VolWorldChange *change;
 
   /* These two follow from the blocks, so any part of them may be dropped. */
   VolBricks *light;

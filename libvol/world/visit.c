@@ -68,10 +68,11 @@ static void let_go(VolWorld *world, const VolBlockBox *view) {
 }
 
 static bool leaves_changes(const VolWorld *world, const VolBlockBox *view) {
-  VolChange *saved = vol_world_file_dup_state(world->file);
-  g_autoptr(GArray) regions = vol_change_list_regions(world->change, saved, 0, false, &(bool){0});
+  VolWorldChange *saved = vol_world_file_dup_state(world->file);
+  g_autoptr(GArray) regions =
+    vol_world_change_list_regions(world->change, saved, 0, false, &(bool){0});
 
-  vol_change_unref(saved);
+  vol_world_change_unref(saved);
   for (guint i = 0; i < regions->len; i++)
     if (!vol_blocks_overlap(&g_array_index(regions, VolBlockBox, i), view))
       return true;

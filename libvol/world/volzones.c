@@ -9,6 +9,7 @@
 #include "io/json.h"
 #include "io/output.h"
 #include "io/text-file.h"
+#include "io/unpacking.h"
 #include "world/state.h"
 
 #include <png.h>
@@ -316,7 +317,11 @@ static void *read_zones(const char *path, VolCall *call, GError **error) {
   for (guint i = 0; i < album.zones->len; i++)
     g_ptr_array_add(album.pictures,
                     name_picture(&album, i, path, vol_settings_find_text(json, "pictures")));
-  return for_each_zone(&album, read_zone, error)
+
+  uint64_t bytes = vol_blocks_count(&album.world->settings.extent) * sizeof(Pixel);
+
+  return vol_unpacking_check_files(bytes, album.pictures, error) &&
+             for_each_zone(&album, read_zone, error)
            ? vol_world_snapshot(album.world, VOL_WORLD_DENSITY, NULL)
            : NULL;
 }

@@ -26,7 +26,7 @@ VolWorld *vol_world_copy(const VolWorld *world) {
   vol_settings_copy(&world->settings, &copy->settings);
   copy->source = world->source;
   copy->blocks = vol_bricks_snapshot(world->blocks);
-  copy->change = vol_change_ref(world->change);
+  copy->change = vol_world_change_ref(world->change);
   copy->light = vol_bricks_snapshot(world->light);
   copy->sky = vol_sky_new(world->sky);
   copy->undo_limit = world->undo_limit;
@@ -39,7 +39,7 @@ void vol_world_free(VolWorld *world) {
   vol_world_clear_history(world);
   vol_settings_clear(&world->settings);
   vol_bricks_free(world->blocks);
-  vol_change_unref(world->change);
+  vol_world_change_unref(world->change);
   vol_bricks_free(world->light);
   vol_sky_free(world->sky);
   vol_world_file_unref(world->file);
@@ -130,12 +130,12 @@ void vol_world_set_zone(VolWorld *world, int64_t x, int64_t y, const VolZone *zo
   VolBlockBox box = vol_blocks_around((int64_t[]){x, y, 0}, VOL_ZONE_SIZE);
 
   g_return_if_fail(vol_blocks_check(&box, NULL));
-  VolChanged changed = {.shows_anywhere =
-                          zone->water_table != vol_world_get_zone(world, x, y).water_table};
+  VolWorldDelta changed = {.shows_anywhere =
+                             zone->water_table != vol_world_get_zone(world, x, y).water_table};
 
   vol_places_insert(world->settings.zones, box.low, g_memdup2(zone, sizeof *zone));
   world->view = (VolBlockBox){0};
-  world->change = vol_change_new(world->change, &changed);
+  world->change = vol_world_change_new(world->change, &changed);
 }
 
 void vol_world_set_material(VolWorld *world, uint8_t index, const VolBlockMaterial *material) {
@@ -147,13 +147,13 @@ void vol_world_set_material(VolWorld *world, uint8_t index, const VolBlockMateri
   *own = *material;
   own->name[sizeof own->name - 1] = '\0';
   own->emission = MIN(own->emission, VOL_FULL_LIGHT);
-  world->change = vol_change_new(world->change, &(VolChanged){.shows_anywhere = true});
+  world->change = vol_world_change_new(world->change, &(VolWorldDelta){.shows_anywhere = true});
 }
 
 void vol_world_set_spawn(VolWorld *world, const double position[3]) {
   g_return_if_fail(isfinite(position[0] + position[1] + position[2]));
   memcpy(world->settings.spawn, position, sizeof world->settings.spawn);
-  world->change = vol_change_new(world->change, &(VolChanged){0});
+  world->change = vol_world_change_new(world->change, &(VolWorldDelta){0});
 }
 
 bool vol_store_holds(VolBricks *store, const VolBlockBox *region) {
@@ -192,20 +192,20 @@ bool vol_world_put(VolWorld *world, const VolBlockBox *box, const VolBlock *bloc
 }
 
 uint64_t vol_world_get_revision(const VolWorld *world) {
-  return vol_change_get_revision(world->change);
+  return vol_world_change_get_revision(world->change);
 }
 
-static GArray *list_between(const VolChange *one, const VolChange *other, int margin,
+static GArray *list_between(const VolWorldChange *one, const VolWorldChange *other, int margin,
                             bool with_light) {
   bool shows_anywhere;
   g_autoptr(GArray) regions =
-    vol_change_list_regions(one, other, margin, with_light, &shows_anywhere);
+    vol_world_change_list_regions(one, other, margin, with_light, &shows_anywhere);
 
   return shows_anywhere ? NULL : g_steal_pointer(&regions);
 }
 
 GArray *vol_world_list_changes(const VolWorld *world, uint64_t since, int margin, bool with_light) {
-  return list_between(world->change, vol_change_find_revision(world->change, since), margin,
+  return list_between(world->change, vol_world_change_find_revision(world->change, since), margin,
                       with_light);
 }
 

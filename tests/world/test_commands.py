@@ -9,7 +9,7 @@ import pytest
 
 from harness import (BUILD, ENVIRONMENT, ROOT, SANITIZED, read_nifti, refusal, vol, vol_json,
                      write_nifti)
-from worlds import channel, meadow
+from worlds import channel, cheap_refusal, meadow
 
 MANUAL = (ROOT / "docs/worlds.md").read_text()
 
@@ -91,6 +91,13 @@ def test_a_scan_stands_upright_in_cubes_and_keeps_its_place():
     assert hit["normal"] == [0, 0, 1] and hit["world"] == pytest.approx([0, 0, 32])
     ball = vol_json("isosurface", "w.volworld", "--level", 127.5, "then", "info")
     assert ball["volume"] == pytest.approx(4 / 3 * np.pi * 12**3, rel=0.02)
+
+
+@pytest.mark.parametrize("spacing, words", [
+    ((1, 1, 1e-3), []), ((1, 1, 1000), []), ((1, 1, 1), ["--spacing", 1e-4])])
+def test_blocks_too_small_for_a_scan_are_refused(spacing, words):
+    write_nifti("in.nii", np.random.default_rng(1).random((24, 24, 24), np.float32), spacing)
+    assert "larger --spacing" in cheap_refusal("world-import", "in.nii", *words, "-o", "w.volworld")
 
 
 def test_labels_become_materials(dense):

@@ -206,3 +206,8 @@ def test_a_picture_that_claims_gigabytes_is_refused():
     picture[29:33] = struct.pack(">I", zlib.crc32(picture[12:29]))
     Path("w_0_0.png").write_bytes(picture)
     assert "w_0_0.png: The file is truncated" in cheap_refusal("info", index)
+
+    index.write_text(json.dumps({**json.loads(index.read_text()), "high": [1024, 256, 8192]}))
+    for x in 1, 2, 3:
+        Path(f"w_{x}_0.png").symlink_to("w_0_0.png")
+    assert "VOL_UNPACK_LIMIT" in cheap_refusal("info", index)

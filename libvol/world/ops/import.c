@@ -10,7 +10,14 @@
 
 #include <stdatomic.h>
 
-enum { PADDED = VOL_REGION_SIZE + 2, SHADES = 16 };
+enum {
+  PADDED = VOL_REGION_SIZE + 2,
+  SHADES = 16,
+
+  /* Past both, the shortest side of a voxel is no sensible size for a block. */
+  MANY_BLOCKS = 1 << 27,
+  MOST_BLOCKS_TO_A_VOXEL = 64,
+};
 
 typedef struct {
   VolVolume *volume;
@@ -156,6 +163,27 @@ static bool change(VolVolume **volume, const char *name, const char *const *argu
   return *volume != NULL;
 }
 
+/* Resampling may take long, so the size that it would give is checked first. */
+static bool check_spacing(const VolHeader *header, double spacing, bool is_given, GError **error) {
+  VolBlockBox box = {0};
+  int64_t voxels = 1;
+
+  for (int axis = 0; axis < 3; axis++) {
+    double length = (double)header->shape[axis] * vol_affine_spacing(&header->affine, axis);
+
+    box.high[axis] = (int64_t)fmin(fmax(length / spacing, 1), INT32_MAX);
+    voxels *= header->shape[axis];
+  }
+
+  int64_t most = is_given ? VOL_MOST_BLOCKS : MAX(MANY_BLOCKS, MOST_BLOCKS_TO_A_VOXEL * voxels);
+
+  return (vol_blocks_check(&box, NULL) && vol_blocks_count(&box) <= MIN(most, VOL_MOST_BLOCKS)) ||
+         vol_fail(error, VOL_ERROR_FAILED,
+                  _("Blocks of side %g make too large a world. Use `vol world-import` with a "
+                    "larger --spacing"),
+                  spacing);
+}
+
 /* Turns z upward, and makes the voxels cubes of `spacing`, or with 0 of their shortest side. */
 static bool regrid(VolVolume **volume, bool is_labels, double spacing, VolJob *job,
                    GError **error) {
@@ -176,9 +204,13 @@ static bool regrid(VolVolume **volume, bool is_labels, double spacing, VolJob *j
     return false;
   if (spacing == 0 && (longest <= 1.01 * shortest || header.space == VOL_SPACE_SURVEY))
     return true;
-  return change(volume, "resample",
-                VOL_ARGS("spacing", vol_format_real(spacing > 0 ? spacing : shortest).text,
-                         "interp", is_labels ? "nearest" : "linear"),
+
+  double side = spacing > 0 ? spacing : shortest;
+
+  return check_spacing(vol_volume_get_header(*volume), side, spacing > 0, error) &&
+         change(volume, "resample",
+                VOL_ARGS("spacing", vol_format_real(side).text, "interp",
+                         is_labels ? "nearest" : "linear"),
                 job, error);
 }
 

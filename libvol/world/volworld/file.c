@@ -30,7 +30,7 @@ struct VolWorldFile {
   sqlite3_stmt *select;
   GHashTable *originals; /* of the regions saved since: their packed blocks, or NULL */
   int64_t revision;
-  VolChange *state;
+  VolWorldChange *state;
 };
 
 struct VolWorldDraft {
@@ -109,12 +109,12 @@ static bool connect_to(VolWorldFile *file, GError **error) {
   return file->select != NULL;
 }
 
-VolWorldFile *vol_world_file_open(const char *path, VolChange *state, GError **error) {
+VolWorldFile *vol_world_file_open(const char *path, VolWorldChange *state, GError **error) {
   g_autoptr(VolWorldFile) file = g_atomic_rc_box_new0(VolWorldFile);
 
   g_mutex_init(&file->lock);
   file->originals = vol_places_new((GDestroyNotify)g_bytes_unref);
-  file->state = vol_change_ref(state);
+  file->state = vol_world_change_ref(state);
   file->path = realpath(path, NULL);
   if (!file->path || stat(file->path, &file->identity) != 0) {
     vol_fail_errno(error, _("Cannot open"));
@@ -133,7 +133,7 @@ static void clear_file(void *data) {
   sqlite3_finalize(file->select);
   sqlite3_close_v2(file->database);
   g_hash_table_unref(file->originals);
-  vol_change_unref(file->state);
+  vol_world_change_unref(file->state);
   g_mutex_clear(&file->lock);
   g_free(file->settings);
   free(file->path);
@@ -152,10 +152,10 @@ const char *vol_world_file_get_settings(const VolWorldFile *file) {
   return file->settings;
 }
 
-VolChange *vol_world_file_dup_state(VolWorldFile *file) {
+VolWorldChange *vol_world_file_dup_state(VolWorldFile *file) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
 
-  return vol_change_ref(file->state);
+  return vol_world_change_ref(file->state);
 }
 
 bool vol_world_file_is_at(const VolWorldFile *file, const char *path) {
@@ -292,7 +292,7 @@ static bool transact(VolWorldFile *file, const char *settings, const VolRegionRo
 }
 
 bool vol_world_file_update(VolWorldFile *file, const char *settings, const VolRegionRow *rows,
-                           size_t count, VolChange *state, GError **error) {
+                           size_t count, VolWorldChange *state, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
 
   for (size_t i = 0; i < count; i++) {
@@ -306,8 +306,8 @@ bool vol_world_file_update(VolWorldFile *file, const char *settings, const VolRe
     return false;
 
   file->revision++;
-  vol_change_unref(file->state);
-  file->state = vol_change_ref(state);
+  vol_world_change_unref(file->state);
+  file->state = vol_world_change_ref(state);
   return true;
 }
 

@@ -16,13 +16,13 @@ typedef struct {
 bool vol_world_file_has_signature(const uint8_t *head);
 
 /* `state` is the last change that the file holds. */
-VolWorldFile *vol_world_file_open(const char *path, VolChange *state, GError **error);
+VolWorldFile *vol_world_file_open(const char *path, VolWorldChange *state, GError **error);
 VolWorldFile *vol_world_file_ref(VolWorldFile *file);
 void vol_world_file_unref(VolWorldFile *file);
 
 const char *vol_world_file_get_path(const VolWorldFile *file);
 const char *vol_world_file_get_settings(const VolWorldFile *file);
-VolChange *vol_world_file_dup_state(VolWorldFile *file);
+VolWorldChange *vol_world_file_dup_state(VolWorldFile *file);
 bool vol_world_file_is_at(const VolWorldFile *file, const char *path);
 
 /* Sets `*packed` to NULL if the region is not stored. */
@@ -37,7 +37,7 @@ int vol_world_file_claim(const char *path, GError **error);
 
 /* One transaction, for the holder of the claim. */
 bool vol_world_file_update(VolWorldFile *file, const char *settings, const VolRegionRow *rows,
-                           size_t count, VolChange *state, GError **error);
+                           size_t count, VolWorldChange *state, GError **error);
 
 /* A new file. It claims the one that it is to replace. */
 typedef struct VolWorldDraft VolWorldDraft;

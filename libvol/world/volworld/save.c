@@ -136,12 +136,12 @@ static bool save_changes(VolWorld *world, VolJob *job, GError **error) {
   if (!vol_world_is_modified(world))
     return true;
 
-  VolChange *saved = vol_world_file_dup_state(world->file);
+  VolWorldChange *saved = vol_world_file_dup_state(world->file);
   g_auto(Saving)
-    saving = {world, vol_change_list_regions(world->change, saved, 0, false, &(bool){0})};
+    saving = {world, vol_world_change_list_regions(world->change, saved, 0, false, &(bool){0})};
   g_autofree char *settings = describe(world, NULL);
 
-  vol_change_unref(saved);
+  vol_world_change_unref(saved);
   return pack_regions(&saving, job, error) &&
          vol_world_file_update(world->file, settings, saving.rows, saving.regions->len,
                                world->change, error);
@@ -158,10 +158,10 @@ bool vol_world_save(VolWorld *world, const char *path, VolJob *job, GError **err
 }
 
 bool vol_world_is_modified(const VolWorld *world) {
-  VolChange *saved = world->file ? vol_world_file_dup_state(world->file) : NULL;
+  VolWorldChange *saved = world->file ? vol_world_file_dup_state(world->file) : NULL;
   bool is_modified = !world->file || saved != world->change;
 
-  vol_change_unref(saved);
+  vol_world_change_unref(saved);
   return is_modified;
 }
 
