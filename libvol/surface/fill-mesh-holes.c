@@ -5,11 +5,20 @@
 #include "surface/edit.h"
 #include "surface/patch.h"
 
+#include <vol/table.h>
+
 static const VolParam params[] = {
   {.name = "perimeter",
    .flags = VOL_PARAM_POSITIVE,
    .unit = VOL_WORLD_UNITS,
    .help = N_("Leave holes open whose rim is longer than this")},
+  {0},
+};
+
+static const VolPort outputs[] = {
+  {"output", VOL_KIND_MESH, .help = N_("The surface")},
+  {"report", VOL_KIND_RECORD, VOL_PORT_OPTIONAL,
+   N_("The holes that were filled, and those left open")},
   {0},
 };
 
@@ -24,6 +33,8 @@ typedef struct {
   GArray *path;      /* of VolRimPoint */
   GArray *patch;     /* of VolPatchTriangle */
   int64_t dead_ends; /* sides that belong to no loop */
+  int64_t filled;
+  int64_t left_open;
   VolJob *job;
 } Filler;
 
@@ -100,11 +111,13 @@ static bool close_loop(Filler *filler, guint start, GError **error) {
     filler->visits[rim[i].vertex] = 0;
   }
 
-  bool is_wanted =
-    perimeter <= filler->longest && count >= (rim[0].triangle == rim[1].triangle ? 4 : 3);
+  bool is_hole = count >= (rim[0].triangle == rim[1].triangle ? 4 : 3);
+  bool is_wanted = is_hole && perimeter <= filler->longest;
   bool ok =
     !is_wanted || vol_patch_hole(&filler->topology, rim, count, filler->patch, filler->job, error);
 
+  filler->filled += is_wanted;
+  filler->left_open += is_hole && !is_wanted;
   g_array_set_size(filler->path, start);
   return ok;
 }
@@ -181,6 +194,15 @@ static VolMesh *add_patches(VolMesh *input, const GArray *patch, VolJob *job, GE
   return mesh;
 }
 
+static VolRecord *make_report(const Filler *filler) {
+  VolRecord *report = vol_record_new();
+
+  vol_record_set_int(report, "holes_filled", filler->filled);
+  vol_record_set_int(report, "holes_left", filler->left_open);
+  vol_record_set_int(report, "triangles_added", filler->patch->len);
+  return report;
+}
+
 static uint64_t estimate(const VolCall *call) {
   return vol_call_count_mesh_bytes(call, VOL_TOPOLOGY_PER_VERTEX, VOL_TOPOLOGY_PER_TRIANGLE + 7);
 }
@@ -196,6 +218,7 @@ static bool run(VolCall *call, GError **error) {
   };
 
   return find_patches(&filler, input, error) &&
+         vol_call_set_output(call, "report", make_report(&filler)) &&
          vol_call_set_output(call, NULL, add_patches(input, filler.patch, filler.job, error));
 }
 
@@ -209,7 +232,7 @@ const VolOp vol_op_fill_mesh_holes = {
   .citation = "Liepa P (2003). Filling holes in meshes. Symposium on Geometry Processing.",
   .params = params,
   .inputs = vol_mesh_inputs,
-  .outputs = vol_mesh_outputs,
+  .outputs = outputs,
   .estimate = estimate,
   .run = run,
 };

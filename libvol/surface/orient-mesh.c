@@ -5,6 +5,14 @@
 #include "surface/edit.h"
 #include "surface/topology.h"
 
+#include <vol/table.h>
+
+static const VolPort outputs[] = {
+  {"output", VOL_KIND_MESH, .help = N_("The surface")},
+  {"report", VOL_KIND_RECORD, VOL_PORT_OPTIONAL, N_("How many triangles were turned")},
+  {0},
+};
+
 /* The triangles that can be reached from each other across edges that have just two. */
 typedef struct {
   uint32_t first; /* in the orienter's `order` */
@@ -196,7 +204,7 @@ static bool run(VolCall *call, GError **error) {
   VolMesh *input = vol_call_get_input(call, NULL);
   g_autoptr(VolMesh) mesh = vol_mesh_copy(input, job, error);
   g_auto(Orienter) orienter = {0};
-  bool is_changed = false;
+  int64_t turned = 0;
 
   if (mesh && has_walls(vol_mesh_get_skin(mesh)))
     vol_job_warn(job, _("Nothing is turned: the way that a wall faces tells its two labels apart"));
@@ -207,11 +215,16 @@ static bool run(VolCall *call, GError **error) {
     if (orienter.numbers[i] &&
         orienter.turns[i] != orienter.sheets[orienter.numbers[i] - 1].is_turned) {
       vol_mesh_flip_triangle(mesh, i);
-      is_changed = true;
+      turned++;
     }
-  if (is_changed)
+  if (turned > 0)
     vol_mesh_renew_normals(mesh);
-  return vol_call_set_output(call, NULL, g_steal_pointer(&mesh));
+
+  VolRecord *report = vol_record_new();
+
+  vol_record_set_int(report, "triangles_turned", turned);
+  return vol_call_set_output(call, "report", report) &&
+         vol_call_set_output(call, NULL, g_steal_pointer(&mesh));
 }
 
 const VolOp vol_op_orient_mesh = {
@@ -223,7 +236,7 @@ const VolOp vol_op_orient_mesh = {
   .category = N_("Surface"),
   .example = "vol orient-mesh surface.ply -o outward.ply",
   .inputs = vol_mesh_inputs,
-  .outputs = vol_mesh_outputs,
+  .outputs = outputs,
   .estimate = estimate,
   .run = run,
 };

@@ -5,6 +5,7 @@
 #include "surface/topology.h"
 
 #include <stdlib.h>
+#include <vol/table.h>
 
 static const VolParam params[] = {
   {.name = "fraction",
@@ -22,6 +23,12 @@ static const VolParam params[] = {
    .slider_min = 1,
    .slider_max = 20,
    .help = N_("Keep at most this many parts, the largest")},
+  {0},
+};
+
+static const VolPort outputs[] = {
+  {"output", VOL_KIND_MESH, .help = N_("The surface")},
+  {"report", VOL_KIND_RECORD, VOL_PORT_OPTIONAL, N_("The parts that stay, and those that went")},
   {0},
 };
 
@@ -113,12 +120,19 @@ static bool run(VolCall *call, GError **error) {
     return false;
   join_vertices(&topology, parents);
 
-  int64_t kept = count_kept(call, parts, rank_parts(&topology, vertices, parents, parts));
+  int64_t count = rank_parts(&topology, vertices, parents, parts);
+  int64_t kept = count_kept(call, parts, count);
 
   if (kept == 0)
     return vol_fail(error, VOL_ERROR_FAILED,
                     _("No part would be left: the largest has an area of %g"), parts[0].area);
-  return vol_call_set_output(call, NULL,
+
+  VolRecord *report = vol_record_new();
+
+  vol_record_set_int(report, "parts_kept", kept);
+  vol_record_set_int(report, "parts_removed", count - kept);
+  return vol_call_set_output(call, "report", report) &&
+         vol_call_set_output(call, NULL,
                              keep_parts(input, &topology, parents, parts, kept, job, error));
 }
 
@@ -131,7 +145,7 @@ const VolOp vol_op_remove_small_parts = {
   .example = "vol isosurface rock.nii.gz --level 0.5 then remove-small-parts --count 1 -o rock.ply",
   .params = params,
   .inputs = vol_mesh_inputs,
-  .outputs = vol_mesh_outputs,
+  .outputs = outputs,
   .estimate = estimate,
   .run = run,
 };

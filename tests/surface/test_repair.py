@@ -147,3 +147,14 @@ def test_a_heap_of_doubled_flat_and_void_triangles_is_worked_on(words):
     assert len(result.triangles) > 0 and result.triangles.max() < len(result.positions)
     assert np.abs(result.positions - 50).max() < 52
     assert vol_json("mesh-quality", "out.ply", "--reference", "in.obj")["max_to_reference"] < 5
+
+
+@pytest.mark.parametrize("words, report", [
+    (["fill-mesh-holes", "--perimeter", 30],
+     {"holes_filled": 1, "holes_left": 1, "triangles_added": 1}),
+    (["remove-small-parts", "--count", 1], {"parts_kept": 1, "parts_removed": 1}),
+    (["orient-mesh"], {"triangles_turned": 2})])
+def test_a_repair_says_what_it_did(words, report):
+    lidless = Mesh(cube().positions, cube().triangles[1:])
+    write_obj("in.obj", join(lidless.moved(10), lidless.turned([3, 7]).moved(1, 50)))
+    assert vol_json(words[0], "in.obj", *words[1:], "-o", "out.ply") == report
