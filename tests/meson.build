@@ -15,6 +15,7 @@ test_sources = files(
   'render/test-blocks.c',
   'render/test-canvas.c',
   'render/test-scene.c',
+  'stable/test-formats.c',
   'support/check.c',
   'support/volumes.c',
   'surface/test-awkward.c',

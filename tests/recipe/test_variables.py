@@ -78,3 +78,13 @@ def test_a_recipe_is_checked_whole_before_any_work(line, words, status, advice):
     Path("r.vol").write_text(RECIPE + line)
     assert advice in refusal("run", "r.vol", "in.nii", *words.split(), status=status)
     assert sorted(os.listdir()) == ["in-mask.nii", "in.nii", "r.vol"]
+
+
+def test_a_later_version_is_refused_before_its_steps_are_read():
+    Path("r.vol").write_text("# From the future\nversion 2\nteleport --far\n")
+    assert "r.vol: line 2: This recipe is in version 2" in refusal("run", "r.vol", "in.nii")
+
+
+def test_a_piped_recipe_may_come_from_another_editor():
+    text = "\ufeffversion 1\r\nstats \\\r\n  --mask in-mask.nii\r\n"
+    assert vol_json("run", "-", "in.nii", input=text)["count"] == (VOXELS > 0).sum()
