@@ -11,6 +11,17 @@
 
 #include <unistd.h>
 
+/* Other programs take the output's name last, with no flag before it. */
+static bool fail_surplus(const VolStep *step, GError **error) {
+  const char *last = step->inputs->len ? vol_strings(step->inputs)[step->inputs->len - 1] : "then";
+
+  if (step->outputs->len == 0 && vol_format_for_writing(last, step->op->outputs[0].kinds, NULL))
+    return vol_fail(error, VOL_ERROR_USAGE,
+                    _("%s has one input too many: %s. To save the result there, put -o before it"),
+                    step->op->name, last);
+  return vol_fail(error, VOL_ERROR_USAGE, _("%s has one input too many: %s"), step->op->name, last);
+}
+
 /* `fed` is what the step before may give, or 0 for none. */
 static bool check_inputs(const VolStep *step, VolKind fed, GError **error) {
   const VolOp *op = step->op;
@@ -19,8 +30,7 @@ static bool check_inputs(const VolStep *step, VolKind fed, GError **error) {
 
   if ((count > 0 && !vol_step_find_input(step, count - 1)) ||
       (vol_step_is_read(step) && step->inputs->len > 1))
-    return vol_fail(error, VOL_ERROR_USAGE, _("%s has one input too many: %s"), op->name,
-                    step->inputs->len ? vol_strings(step->inputs)[step->inputs->len - 1] : "then");
+    return fail_surplus(step, error);
   if (fed && !(vol_step_find_input(step, 0)->kinds & fed)) {
     g_autofree char *wanted = vol_kinds_describe(vol_step_find_input(step, 0)->kinds);
     g_autofree char *given = vol_kinds_describe(fed);

@@ -1,5 +1,6 @@
 /* Recipes as text and as files. */
 #include "core/base.h"
+#include "core/file.h"
 #include "core/paths.h"
 #include "io/text-file.h"
 #include "recipe/variables.h"
@@ -104,15 +105,15 @@ static char *read_pipe(const char *path, GError **error) {
 
 /* A bare name that is no file here may be that of a recipe which comes with Volscope. */
 static char *locate(const char *path) {
-  g_autofree char *shipped = g_build_filename(vol_paths_get_data(), "recipes", path, NULL);
-  bool is_shipped = !strchr(path, '/') && !g_file_test(path, G_FILE_TEST_EXISTS) &&
+  g_autofree char *shipped = g_strconcat(vol_paths_get_data(), "/recipes/", path,
+                                         g_str_has_suffix(path, ".vol") ? "" : ".vol", NULL);
+  bool is_shipped = !strchr(path, '/') && !g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
                     g_file_test(shipped, G_FILE_TEST_IS_REGULAR);
 
   return g_strdup(is_shipped ? shipped : path);
 }
 
-/* With a job of its own, since the recipe may be the sidecar of the output, which is then renewed.
- */
+/* With its own job, since the recipe may be the sidecar of the output, which is then renewed. */
 char *vol_recipe_load_text(const char *path, GError **error) {
   g_autoptr(VolJob) job = vol_job_new();
   g_autofree char *found = locate(path);
@@ -122,7 +123,7 @@ char *vol_recipe_load_text(const char *path, GError **error) {
     is_pipe ? read_pipe(path, error) : vol_text_file_load(found, LONGEST_RECIPE, job, error);
 
   if (!text)
-    g_prefix_error(error, "%s: ", path);
+    vol_file_blame(path, error);
   return text;
 }
 
@@ -131,6 +132,6 @@ bool vol_recipe_add_file(VolRecipe *recipe, const char *path, GError **error) {
   bool ok = text && vol_recipe_add_text(recipe, text, error);
 
   if (text && !ok)
-    g_prefix_error(error, "%s: ", path);
+    vol_file_blame(path, error);
   return ok;
 }

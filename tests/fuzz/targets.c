@@ -48,8 +48,12 @@ static void load(const char *path, VolKind kinds, VolJob *job, GError **error) {
   const char *const *options = (const char *const *)words;
   const VolFormat *format = vol_format_for_reading(path, kinds, options, job, error);
 
-  if (!format || !strstr(target->formats, format->name))
+  if (!format)
     return;
+  if (!strstr(target->formats, format->name)) {
+    vol_fail(error, VOL_ERROR_FORMAT, "%s is left to another target", format->name);
+    return;
+  }
 
   g_autoptr(VolData) data = vol_load(path, kinds, options, job, error);
 
@@ -319,6 +323,7 @@ static void check_warning(const char *message, void *data) {
 void targets_init(void) {
   /* GLib warns of an error that is set twice. */
   g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+  g_setenv("VOL_UNPACK_LIMIT", "16M", true);
   vol_init();
   bundle_enter_scratch();
 }

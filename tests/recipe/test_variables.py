@@ -46,7 +46,7 @@ def test_a_value_stays_one_value(name):
 
 
 def test_a_shipped_recipe_is_found_by_name_unless_one_is_here():
-    vol("run", "rock-core.vol", "in.nii", "-o", "pores.ply")
+    vol("run", "rock-core", "in.nii", "-o", "pores.ply")
     assert Path("in-porosity.csv").exists()
     Path("rock-core.vol").write_text("stats")
     assert vol_json("run", "rock-core.vol", "in.nii")["count"] == VOXELS.size
@@ -66,6 +66,7 @@ def test_an_output_passes_over_steps_that_measure():
     ("read {t1} -o {smoothed}", "", 2, "Two outputs"),
     ("read absent.nii", "", 1, "absent.nii: Cannot open"),
     ("read {t1} -o no/a.nii", "", 1, "does not exist"),
+    ("read {t1} b.nii", "", 2, "b.nii. To save the result there, put -o before it"),
     ("set level", "", 2, "needs --level"),
     ("set fwhm 3", "", 2, "declared twice"),
     ("set threads 3", "", 2, "option of the command"),
