@@ -62,7 +62,8 @@ static size_t put_extreme_field(uint8_t *bytes, size_t length, GRand *random) {
     {0x7f, 0x7f, 0xff}, {0x7f, 0xef, 0xff}, {0x7f, 0x80}, {0x7f, 0xf0}, {0x00, 0x10},
   };
   const uint8_t *lead = leads[g_rand_int(random) % G_N_ELEMENTS(leads)];
-  size_t size = MIN((size_t)2 << g_rand_int(random) % 3, length);
+  size_t width = (size_t)2 << g_rand_int(random) % 3;
+  size_t size = MIN(width, length);
   uint8_t *field = bytes + g_rand_int(random) % (length - size + 1);
   bool is_big_endian = g_rand_boolean(random);
 
