@@ -19,7 +19,7 @@ static int parse_width(const cJSON *accessor) {
   for (int width = 1; width <= 4; width++)
     if (g_strcmp0(name, names[width - 1]) == 0)
       return width;
-  return g_strcmp0(name, "MAT4") == 0 ? VOL_GLTF_WIDEST : 0;
+  return g_strcmp0(name, "MAT4") == 0 ? VOL_GLTF_MATRIX : 0;
 }
 
 static bool fail_accessor(GError **error) {
@@ -48,7 +48,7 @@ static bool open_run(VolGltf *gltf, const cJSON *place, VolType type, int64_t co
   return true;
 }
 
-static double load(const VolGltfRun *run, int64_t index, int part) {
+static inline double load(const VolGltfRun *run, int64_t index, int part) {
   return run->bytes ? vol_number_load(run->bytes + index * run->stride + part * run->size,
                                       run->type, run->size, false)
                     : 0;
@@ -126,15 +126,13 @@ static int64_t find_change(const VolGltfAccessor *accessor, int64_t index) {
   return -1;
 }
 
-VolGltfItem vol_gltf_get_item(const VolGltfAccessor *accessor, int64_t index) {
+void vol_gltf_get_item(const VolGltfAccessor *accessor, int64_t index, int width, double *values) {
   int64_t change = find_change(accessor, index);
-  VolGltfItem item = {0};
+  const VolGltfRun *run = change < 0 ? &accessor->values : &accessor->changes;
 
-  for (int part = 0; part < accessor->width; part++) {
-    double value =
-      change < 0 ? load(&accessor->values, index, part) : load(&accessor->changes, change, part);
+  for (int part = 0; part < width; part++) {
+    double value = part < accessor->width ? load(run, change < 0 ? index : change, part) : 0;
 
-    item.parts[part] = accessor->divisor ? fmax(value / accessor->divisor, -1) : value;
+    values[part] = accessor->divisor ? fmax(value / accessor->divisor, -1) : value;
   }
-  return item;
 }

@@ -80,11 +80,7 @@ typedef struct {
   VolGltfRun changes;
 } VolGltfAccessor;
 
-enum { VOL_GLTF_WIDEST = 16 };
-
-typedef struct {
-  double parts[VOL_GLTF_WIDEST]; /* zero past the accessor's width */
-} VolGltfItem;
+enum { VOL_GLTF_MATRIX = 16 };
 
 /* An accessor of at least `width` values to an item. `index` may be NULL. */
 bool vol_gltf_open_accessor(VolGltf *gltf, const cJSON *index, int width, VolGltfAccessor *accessor,
@@ -94,7 +90,8 @@ bool vol_gltf_open_accessor(VolGltf *gltf, const cJSON *index, int width, VolGlt
 bool vol_gltf_open_attribute(VolGltf *gltf, const cJSON *attributes, const char *name, int width,
                              int64_t count, VolGltfAccessor *accessor, GError **error);
 
-VolGltfItem vol_gltf_get_item(const VolGltfAccessor *accessor, int64_t index);
+/* The first `width` values of an item. Those that it lacks are zero. */
+void vol_gltf_get_item(const VolGltfAccessor *accessor, int64_t index, int width, double *values);
 
 /* How a material takes its texture coordinates. */
 typedef struct {

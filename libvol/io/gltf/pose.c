@@ -65,18 +65,20 @@ VolAffine vol_gltf_pose_find_map(const VolGltfPose *pose, int64_t vertex) {
   double total = 0;
 
   for (int set = 0; maps && set < VOL_GLTF_JOINT_SETS; set++) {
-    VolGltfItem joints = vol_gltf_get_item(&pose->joints[set], vertex);
-    VolGltfItem weights = vol_gltf_get_item(&pose->weights[set], vertex);
+    double joints[4];
+    double weights[4];
 
+    vol_gltf_get_item(&pose->joints[set], vertex, 4, joints);
+    vol_gltf_get_item(&pose->weights[set], vertex, 4, weights);
     for (int i = 0; i < 4; i++) {
-      if (!(weights.parts[i] > 0 && joints.parts[i] >= 0 && joints.parts[i] < maps->len))
+      if (!(weights[i] > 0 && joints[i] >= 0 && joints[i] < maps->len))
         continue;
 
-      const VolAffine *map = &g_array_index(maps, VolAffine, (guint)joints.parts[i]);
+      const VolAffine *map = &g_array_index(maps, VolAffine, (guint)joints[i]);
 
       for (int cell = 0; cell < 12; cell++)
-        sum.m[cell / 4][cell % 4] += weights.parts[i] * map->m[cell / 4][cell % 4];
-      total += weights.parts[i];
+        sum.m[cell / 4][cell % 4] += weights[i] * map->m[cell / 4][cell % 4];
+      total += weights[i];
     }
   }
   for (int cell = 0; total > 0 && cell < 12; cell++)
@@ -85,7 +87,10 @@ VolAffine vol_gltf_pose_find_map(const VolGltfPose *pose, int64_t vertex) {
 }
 
 static VolVector get_vector(const VolGltfAccessor *accessor, int64_t vertex) {
-  return vol_vector(vol_gltf_get_item(accessor, vertex).parts);
+  double parts[3];
+
+  vol_gltf_get_item(accessor, vertex, 3, parts);
+  return vol_vector(parts);
 }
 
 /* By the cofactors, which are the inverse transpose but for a factor, and exist for a flat map too.
@@ -115,5 +120,6 @@ void vol_gltf_pose_place(const VolGltfPose *pose, int64_t vertex, double positio
     outward = vol_vector_move(outward, get_vector(&morph->normals, vertex), morph->weight);
   }
   vol_vector_store(vol_affine_map(&map, place), position);
-  vol_vector_to_floats(map_normal(&map, outward), normal);
+  if (pose->normals.width)
+    vol_vector_to_floats(map_normal(&map, outward), normal);
 }

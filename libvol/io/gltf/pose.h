@@ -31,7 +31,7 @@ void vol_gltf_pose_clear(VolGltfPose *pose);
 /* From the mesh to the world, for one vertex. */
 VolAffine vol_gltf_pose_find_map(const VolGltfPose *pose, int64_t vertex);
 
-/* In the world. */
+/* In the world. `normal` is set only if the primitive has them. */
 void vol_gltf_pose_place(const VolGltfPose *pose, int64_t vertex, double position[3],
                          float normal[3]);
 

@@ -57,8 +57,11 @@ bool vol_gltf_count_primitive(VolGltf *gltf, const cJSON *primitive, double coun
 }
 
 static double get_index(const Shape *shape, int64_t corner) {
-  return shape->indices.width ? vol_gltf_get_item(&shape->indices, corner).parts[0]
-                              : (double)corner;
+  double index = (double)corner;
+
+  if (shape->indices.width)
+    vol_gltf_get_item(&shape->indices, corner, 1, &index);
+  return index;
 }
 
 static bool check_indices(const Primitive *primitive, GError **error) {
@@ -86,23 +89,25 @@ static void add_vertex(const Primitive *primitive, int64_t vertex) {
   if (!primitive->colours.width)
     return;
 
-  VolGltfItem linear = vol_gltf_get_item(&primitive->colours, vertex);
-  double colour[4] = {[3] = primitive->colours.width == 4 ? linear.parts[3] : 1};
+  double colour[4] = {[3] = 1};
 
+  vol_gltf_get_item(&primitive->colours, vertex, MIN(primitive->colours.width, 4), colour);
   for (int channel = 0; channel < 3; channel++)
-    colour[channel] = vol_linear_to_srgb(vol_number_to_fraction(linear.parts[channel]));
+    colour[channel] = vol_linear_to_srgb(vol_number_to_fraction(colour[channel]));
   vol_soup_add_colour(primitive->soup, colour, 1);
 }
 
 /* glTF's textures start at the top. */
 static void add_corner(const Primitive *primitive, int64_t corner) {
   int64_t index = (int64_t)get_index(&primitive->shape, corner);
-  VolGltfItem own = vol_gltf_get_item(&primitive->uvs, index);
+  double own[2];
   float uv[2];
 
-  for (int axis = 0; axis < 2; axis++) {
+  if (primitive->uvs.width)
+    vol_gltf_get_item(&primitive->uvs, index, 2, own);
+  for (int axis = 0; primitive->uvs.width && axis < 2; axis++) {
     const double *row = primitive->mapping.matrix[axis];
-    double moved = row[0] * own.parts[0] + row[1] * own.parts[1] + row[2];
+    double moved = row[0] * own[0] + row[1] * own[1] + row[2];
 
     uv[axis] = (float)(axis ? 1 - moved : moved);
   }

@@ -60,7 +60,7 @@ static bool bind_skin(const Scene *scene, const cJSON *skin, GArray *joints, GEr
   VolGltfAccessor inverses;
 
   if (!vol_gltf_open_accessor(scene->gltf, vol_gltf_get(skin, "inverseBindMatrices"),
-                              VOL_GLTF_WIDEST, &inverses, error))
+                              VOL_GLTF_MATRIX, &inverses, error))
     return false;
 
   for (const cJSON *index = vol_gltf_get_first(vol_gltf_get(skin, "joints")); index;
@@ -71,11 +71,14 @@ static bool bind_skin(const Scene *scene, const cJSON *skin, GArray *joints, GEr
     if (!node)
       return false;
 
+    double columns[VOL_GLTF_MATRIX] = {[0] = 1, [5] = 1, [10] = 1};
+
+    if (joints->len < inverses.count)
+      vol_gltf_get_item(&inverses, joints->len, VOL_GLTF_MATRIX, columns);
+
     VolAffine joint =
       number ? g_array_index(scene->visits, Visit, number - 1).to_world : read_transform(node);
-    VolAffine inverse = joints->len < inverses.count
-                          ? make_affine(vol_gltf_get_item(&inverses, joints->len).parts)
-                          : vol_affine_identity();
+    VolAffine inverse = make_affine(columns);
     VolAffine map = vol_affine_multiply(&joint, &inverse);
 
     g_array_append_val(joints, map);

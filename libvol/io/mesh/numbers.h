@@ -9,8 +9,11 @@ static inline double vol_number_load(const char *bytes, VolType type, size_t siz
                                      bool is_big_endian) {
   uint64_t bits = 0;
 
-  for (size_t i = 0; i < size; i++)
-    bits = bits << 8 | (uint8_t)bytes[is_big_endian ? i : size - 1 - i];
+  if (size == 4 && !is_big_endian)
+    bits = GUINT32_FROM_LE(*(uint32_t *)memcpy(&(uint32_t){0}, bytes, 4));
+  else
+    for (size_t i = 0; i < size; i++)
+      bits = bits << 8 | (uint8_t)bytes[is_big_endian ? i : size - 1 - i];
 
   switch (type) {
   case VOL_INT8:
