@@ -8,11 +8,11 @@
 #include "op/call.h"
 #include "render/dye.h"
 #include "render/settings.h"
-#include "surface/bake.h"
+#include "surface/atlas/bake.h"
 #include "surface/edit.h"
 
 static const char *const layer_settings[] = {
-  "colormap",           "window",   "threshold", "negative-colormap", "negative-window",
+  "colormap",           "window", "threshold", "negative-colormap", "negative-window",
   "negative-threshold", "interp", "lookup",    "opacity",
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "surface/bvh.h"
-#include "surface/collapse.h"
+#include "surface/simplify/collapse.h"
 
 #define VOL_AVOID_INTERSECTIONS_PARAM                                                              \
   {                                                                                                \

@@ -2,9 +2,9 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "surface/edit.h"
+#include "surface/extract/walls.h"
 #include "surface/pinches.h"
 #include "surface/topology.h"
-#include "surface/walls.h"
 
 static const VolParam params[] = {
   {.name = "labels",

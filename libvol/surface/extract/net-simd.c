@@ -1,5 +1,5 @@
 #include "core/simd.h"
-#include "surface/net.h"
+#include "surface/extract/net.h"
 
 bool VOL_KERNEL(vol_net_narrow)(const double *values, uint32_t *labels, int64_t count) {
   int64_t faults = 0;

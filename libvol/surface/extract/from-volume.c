@@ -1,4 +1,4 @@
-#include "surface/from-volume.h"
+#include "surface/extract/from-volume.h"
 
 #include "core/base.h"
 #include "model/mesh.h"

@@ -1,4 +1,4 @@
-#include "surface/walls.h"
+#include "surface/extract/walls.h"
 
 #include "core/base.h"
 #include "core/memory.h"

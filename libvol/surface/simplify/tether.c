@@ -1,5 +1,5 @@
 /* Each original vertex has a home: a present triangle that is within reach of it. */
-#include "surface/tether.h"
+#include "surface/simplify/tether.h"
 
 #include "core/base.h"
 #include "core/memory.h"

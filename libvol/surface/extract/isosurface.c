@@ -8,8 +8,8 @@
 #include "op/call.h"
 #include "op/engine.h"
 #include "op/values.h"
-#include "surface/contour.h"
-#include "surface/from-volume.h"
+#include "surface/extract/contour.h"
+#include "surface/extract/from-volume.h"
 
 static const VolParam params[] = {
   {.name = "level",

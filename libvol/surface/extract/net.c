@@ -1,4 +1,4 @@
-#include "surface/net.h"
+#include "surface/extract/net.h"
 
 #include "core/base.h"
 #include "core/memory.h"

@@ -1,10 +1,10 @@
-#include "surface/collapse.h"
+#include "surface/simplify/collapse.h"
 
 #include "core/base.h"
 #include "core/memory.h"
 #include "surface/crossings.h"
 #include "surface/edit.h"
-#include "surface/tether.h"
+#include "surface/simplify/tether.h"
 
 /* How much more a seam resists moving sideways than a triangle resists leaving its plane. */
 #define SEAM_WEIGHT 4

@@ -1,10 +1,10 @@
-#include "surface/bake.h"
+#include "surface/atlas/bake.h"
 
 #include "core/base.h"
 #include "core/memory.h"
 #include "model/mesh.h"
 #include "model/skin.h"
-#include "surface/charts.h"
+#include "surface/atlas/charts.h"
 #include "surface/triangle.h"
 
 /* Texels around each chart that repeat its edge, so that filtering meets no other. */

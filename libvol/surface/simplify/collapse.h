@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/skin.h"
-#include "surface/quadric.h"
+#include "surface/simplify/quadric.h"
 #include "surface/topology.h"
 
 /* A seam is a border, a line where walls meet, or an edge across which the material or the place on

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/skin.h"
-#include "surface/net.h"
+#include "surface/extract/net.h"
 
 /* A square faces away from this label of its two: the lower, unless that is the background. */
 static inline bool vol_label_is_inner(uint32_t label, uint32_t other) {

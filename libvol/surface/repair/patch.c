@@ -1,6 +1,6 @@
 /* Of all the ways to span a rim, dynamic programming finds one with little area and gentle bends
  * (Barequet and Sharir 1995; Liepa 2003). That takes cubic time, so a long rim first loses ears. */
-#include "surface/patch.h"
+#include "surface/repair/patch.h"
 
 #include "core/base.h"
 #include "core/memory.h"

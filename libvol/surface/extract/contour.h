@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/cpu.h"
-#include "surface/cases.h"
+#include "surface/extract/cases.h"
 
 #include <vol/mesh.h>
 

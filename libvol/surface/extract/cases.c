@@ -1,7 +1,7 @@
 /* The table is worked out, not typed in. On each face of a cell the contour cuts off every run of
  * inside corners on its own, so neighbours agree and the surface is closed. The contours join into
  * loops, and no loop is filled with a diagonal that lies in a face, so it is manifold too. */
-#include "surface/cases.h"
+#include "surface/extract/cases.h"
 
 #include "core/base.h"
 

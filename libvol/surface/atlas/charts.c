@@ -1,4 +1,4 @@
-#include "surface/charts.h"
+#include "surface/atlas/charts.h"
 
 #include "core/base.h"
 #include "core/memory.h"

@@ -1,4 +1,4 @@
-#include "surface/raster.h"
+#include "surface/voxelize/raster.h"
 
 #include "core/base.h"
 #include "core/memory.h"

@@ -2,7 +2,7 @@
  * reach of the other's surface. Quadrics alone bound only a mean distance to planes. */
 #pragma once
 
-#include "surface/collapse.h"
+#include "surface/simplify/collapse.h"
 
 /* What one takes besides its hierarchy of boxes, for estimates. */
 enum { VOL_TETHER_PER_VERTEX = 20, VOL_TETHER_PER_TRIANGLE = 4 };

@@ -1,4 +1,4 @@
-#include "surface/shell.h"
+#include "surface/voxelize/shell.h"
 
 #include "core/base.h"
 #include "core/memory.h"

@@ -2,9 +2,9 @@
 #include "core/job.h"
 #include "core/memory.h"
 #include "surface/edit.h"
-#include "surface/from-volume.h"
+#include "surface/extract/from-volume.h"
+#include "surface/extract/walls.h"
 #include "surface/relax.h"
-#include "surface/walls.h"
 
 static const VolParam params[] = {
   {.name = "iterations",

@@ -1,4 +1,4 @@
-#include "surface/nearest.h"
+#include "surface/voxelize/nearest.h"
 
 #include "core/base.h"
 #include "surface/triangle.h"

@@ -1,7 +1,7 @@
 /* It is fast because a voxel costs one vector comparison: after that, 56 cells at a time are passed
  * over with a few operations on words, and only those that the surface crosses are visited. */
 #include "core/simd.h"
-#include "surface/contour.h"
+#include "surface/extract/contour.h"
 
 typedef float Vector __attribute__((vector_size(16)));
 typedef uint8_t EdgeBytes __attribute__((vector_size(VOL_CASE_WIDTH), aligned(1), may_alias));

@@ -7,7 +7,7 @@
 #include "op/call.h"
 #include "surface/crossings.h"
 #include "surface/edit.h"
-#include "surface/tether.h"
+#include "surface/simplify/tether.h"
 
 static const VolParam params[] = {
   {.name = "triangles",

@@ -1,4 +1,4 @@
-#include "surface/voxels.h"
+#include "surface/voxelize/voxels.h"
 
 #include "core/base.h"
 #include "core/memory.h"
@@ -6,9 +6,9 @@
 #include "model/skin.h"
 #include "op/sink.h"
 #include "segment/slices.h"
-#include "surface/nearest.h"
-#include "surface/raster.h"
-#include "surface/shell.h"
+#include "surface/voxelize/nearest.h"
+#include "surface/voxelize/raster.h"
+#include "surface/voxelize/shell.h"
 
 /* In voxels. */
 #define WIDEST_CRACK 0.125

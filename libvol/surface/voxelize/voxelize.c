@@ -6,7 +6,7 @@
 #include "model/skin.h"
 #include "op/call.h"
 #include "surface/edit.h"
-#include "surface/voxels.h"
+#include "surface/voxelize/voxels.h"
 
 enum { DEFAULT_SIZE = 256, LONGEST_SIDE = 16384 };
 

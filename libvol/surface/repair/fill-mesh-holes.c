@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "model/skin.h"
 #include "surface/edit.h"
-#include "surface/patch.h"
+#include "surface/repair/patch.h"
 
 #include <vol/table.h>
 
