@@ -5,13 +5,16 @@ import io
 import json
 import os
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from harness import refusal, vol
+from harness import BUILD, ENVIRONMENT, SANITIZED, refusal, vol, write_nifti
 
 PLY = b"ply\nformat binary_little_endian 1.0\n"
 XYZ = b"property uchar x\nproperty uchar y\nproperty uchar z\n"
@@ -119,6 +122,22 @@ def test_what_a_file_gives_counts_against_the_budget_as_well_as_its_size():
     Path("in.ply").write_bytes(PLY + b"element vertex 1000000\n" + XYZ + b"end_header\n"
                                + bytes(3_000_000))
     assert "--memory" in refusal("info", "in.ply", "--memory", "20M")
+
+
+# A child starts with its parent's peak, so a small process stands between.
+PEAK = """import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(status, usage.ru_maxrss * 1024)"""
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer's own memory counts")
+def test_a_mesh_is_turned_and_written_without_being_held():
+    write_nifti("noise.nii", np.random.default_rng(1).integers(0, 2, (110,) * 3, np.uint8))
+    words = "isosurface noise.nii --level 0.5 --memory 16M --threads 1 --mesh-space y-up -o a.glb"
+    status, peak = subprocess.check_output(
+        [sys.executable, "-S", "-c", PEAK, BUILD / "vol", *words.split()], env=ENVIRONMENT).split()
+    assert int(status) == 0 and int(peak) < Path("a.glb").stat().st_size * 0.7
+    Path("a.glb").unlink()
 
 
 NAMES = ["pipe", "/dev/zero", ".", "|touch ran", "$(touch ran)", "scheme://nowhere/a"]

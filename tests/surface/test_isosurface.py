@@ -80,8 +80,9 @@ def test_pitfalls(name, output):
         "-o", output)
     info = vol_json("info", output)
 
-    for count in "components euler boundary_edges nonmanifold_edges zero_area_triangles".split():
+    for count in "components boundary_edges nonmanifold_edges zero_area_triangles".split():
         assert info[count] == case[count]
+    assert info["euler_number"] == case["euler"]
     assert [info["volume"], info["area"]] == pytest.approx(
         [case["signed_volume_mm3"], case["area_mm2"]], rel=case["tolerance"]["relative"])
     np.testing.assert_allclose(info["bounds"], case["bounds"], atol=case["tolerance"]["world"])

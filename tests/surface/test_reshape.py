@@ -174,5 +174,6 @@ def test_a_texture_stays_in_place_on_both_sides_of_a_seam(words):
 def test_samples_stay_closed(name):
     before = vol_json("info", DATA / "mesh" / name)
     after = vol_json("simplify", DATA / "mesh" / name, "--fraction", 0.3, "then", "mesh-quality")
-    assert after["watertight"] and after["manifold"] and after["euler_number"] == before["euler"]
+    assert after["watertight"] and after["manifold"]
+    assert after["euler_number"] == before["euler_number"]
     assert after["volume"] == pytest.approx(before["volume"], rel=0.01)

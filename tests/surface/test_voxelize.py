@@ -151,9 +151,9 @@ def test_colours_come_from_the_texture():
     assert not voxels["A"][..., :2].any()
 
 
-@pytest.mark.parametrize("words, shape, spacing", [(["--size", 24], (24, 14, 9), 0.4),
-                                                   (["--size", "24,24,6"], (24, 24, 6), 1),
-                                                   (["--spacing", 2, "--padding", 1], (6, 4, 3), 2)])
+@pytest.mark.parametrize("words, shape, spacing", [
+    (["--size", 24], (24, 14, 9), 0.4), (["--size", "24,24,6"], (24, 24, 6), 1),
+    (["--spacing", 2, "--padding", 1], (6, 4, 3), 2)])
 def test_the_grid_is_of_cubes_around_the_mesh(words, shape, spacing):
     vol("voxelize", write_obj("in.obj", cube().moved([4, 2, 1], 7)), "--mesh-input-space", "ras",
         *words, "-o", "out.nii")
