@@ -54,6 +54,7 @@ static VolCall *fit(VolStudy *study, const VolChain *chain, const VolContrast *c
 
 static void save_sidecar(VolStudy *study, const char *stem, const VolFinding *finding) {
   g_autoptr(VolRecord) sidecar = vol_record_new();
+  g_autofree char *name = g_strconcat(stem, "_statmap", NULL);
   g_autofree char *weights = g_utf8_make_valid(finding->contrast->weights, -1);
 
   vol_record_set_text(sidecar, "Contrast", weights);
@@ -64,7 +65,7 @@ static void save_sidecar(VolStudy *study, const char *stem, const VolFinding *fi
   vol_record_set_text(sidecar, "Correction", vol_study_get_option(study, "correction"));
   vol_record_set_real(sidecar, "Alpha", vol_call_get_real(study->call, "alpha"));
   vol_record_set_real(sidecar, "Threshold", finding->threshold);
-  vol_study_save(study, sidecar, "%s_statmap.json", stem);
+  vol_study_write_sidecar(study, sidecar, name);
 }
 
 static void show_finding(VolStudy *study, const VolChain *chain, const VolFinding *finding,

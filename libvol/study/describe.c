@@ -1,5 +1,6 @@
 /* The JSON files that BIDS asks of derivatives. */
 #include "fmri/bids.h"
+#include "io/json.h"
 #include "io/text-file.h"
 #include "model/data.h"
 #include "model/table.h"
@@ -20,10 +21,10 @@ enum { LARGEST_TEXT = 1 << 26 };
   "  \"DatasetLinks\": {\"raw\": \"%s\"}\n"                                                        \
   "}\n"
 
-/* The kinds of file that BIDS has yet to standardise. */
+/* The kinds of file that BIDS has yet to standardise, and our histories. */
 static const char IGNORED[] =
   "*.html\nfigures/\n*_xfm.*\n*_boldref.*\n*_boldmap.*\n*_timeseries.*\n"
-  "*_design.*\n*_statmap.*\n*_clusters.*\n";
+  "*_design.*\n*_statmap.*\n*_clusters.*\n*.vol\n";
 
 static char *make_file_uri(const char *path) {
   g_autofree char *absolute = realpath(path, NULL) ?: g_canonicalize_filename(path, NULL);
@@ -60,6 +61,15 @@ void vol_study_describe_dataset(VolStudy *study) {
   vol_study_write(study, IGNORED, ".bidsignore");
 }
 
+/* A sidecar describes a result, and needs no history file of its own. */
+void vol_study_write_sidecar(VolStudy *study, VolRecord *record, const char *name) {
+  g_autofree char *file = g_strconcat(name, ".json", NULL);
+  g_autoptr(GString) json = g_string_new(NULL);
+
+  vol_json_append_data(json, record);
+  vol_study_write(study, g_string_append_c(json, '\n')->str, file);
+}
+
 /* The label of a space need not be one that BIDS knows, so the file that defines it is named. */
 static VolRecord *describe_image(const VolStudy *study, const char *source, const char *space) {
   VolRecord *record = vol_record_new();
@@ -79,14 +89,14 @@ void vol_study_describe_anatomy(VolStudy *study, const char *name) {
     describe_image(study, study->subject->anatomy, study->template_name);
 
   vol_record_set(record, "SkullStripped", g_variant_new_boolean(false));
-  vol_study_save(study, record, "%s.json", name);
+  vol_study_write_sidecar(study, record, name);
 }
 
 void vol_study_describe_mask(VolStudy *study, const VolChain *chain, const char *name) {
   g_autoptr(VolRecord) record = describe_image(study, chain->set->runs->pdata[0], chain->space);
 
   vol_record_set_text(record, "Type", "Brain");
-  vol_study_save(study, record, "%s.json", name);
+  vol_study_write_sidecar(study, record, name);
 }
 
 static void set_times(VolRecord *record, const char *key, const GArray *times) {
@@ -136,6 +146,6 @@ void vol_study_describe_run(VolStudy *study, const VolChain *chain, const VolRun
   vol_record_set_text(record, "TaskName", task);
   vol_record_set(record, "SkullStripped", g_variant_new_boolean(false));
   add_timing(record, chain, run);
-  vol_study_save(study, record, "%s.json", name);
+  vol_study_write_sidecar(study, record, name);
   copy_events(study, run);
 }

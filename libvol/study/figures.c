@@ -157,9 +157,18 @@ static char *locate_peak(const VolTable *clusters) {
                          vol_format_real(vol_table_get_real(clusters, 0, x + 2)).text);
 }
 
-static VolCall *plan_map(VolStudy *study, const VolChain *chain, VolVolume *map, const char *window,
+/* So that no slice of a mosaic is spent on scalp or air. */
+static VolVolume *crop_to_brain(VolStudy *study, const VolChain *chain, VolVolume *volume) {
+  g_autoptr(VolVolume) mask =
+    vol_study_apply(study, "resample", VOL_INPUTS({NULL, chain->mask}, {"like", volume}), NULL);
+
+  return vol_study_apply(study, "crop", VOL_INPUTS({NULL, volume}, {"mask", mask}),
+                         VOL_ARGS("margin", "3"));
+}
+
+static VolCall *plan_map(VolStudy *study, VolVolume *backdrop, VolVolume *map, const char *window,
                          const char *view, const char *size, const char *cursor) {
-  return vol_study_plan(study, "render", VOL_INPUTS({NULL, chain->backdrop}, {NULL, map}),
+  return vol_study_plan(study, "render", VOL_INPUTS({NULL, backdrop}, {NULL, map}),
                         VOL_ARGS("view", choose_view(map, view), "align", "grid", "size", size,
                                  "cursor", cursor, "crosshair", cursor ? "true" : "false", "window",
                                  window, "name", "z", "negative-colormap", "cool"));
@@ -178,11 +187,13 @@ void vol_show_map(VolStudy *study, const VolChain *chain, const char *label, Vol
                     vol_format_real(fmax(fmax(summary.max, -summary.min), threshold + 1)).text);
   g_autofree char *peak = vol_table_count_rows(clusters) > 0 ? locate_peak(clusters) : NULL;
   bool is_flat = vol_find_flat_axis(map) >= 0;
+  g_autoptr(VolVolume) brain = crop_to_brain(study, chain, chain->backdrop);
+  g_autoptr(VolVolume) part = crop_to_brain(study, chain, map);
 
   show(study,
-       plan_map(study, chain, map, window, "mosaic", is_flat ? "1100x480" : "1100x700", NULL), name,
-       "map", threshold > 0 ? _("The thresholded z map") : _("The z map, with no threshold"));
+       plan_map(study, brain, part, window, "mosaic", is_flat ? "1100x480" : "1100x700", NULL),
+       name, "map", threshold > 0 ? _("The thresholded z map") : _("The z map, with no threshold"));
   if (peak && !is_flat)
-    show(study, plan_map(study, chain, map, window, "ortho", "1100x400", peak), name, "peak",
-         _("Slices through the strongest peak"));
+    show(study, plan_map(study, chain->backdrop, map, window, "ortho", "1100x400", peak), name,
+         "peak", _("Slices through the strongest peak"));
 }

@@ -108,6 +108,7 @@ static VolTable *save_confounds(VolStudy *study, const char *stem, const VolTabl
 
   VolTable *table = vol_table_new(vol_table_count_rows(dvars));
   g_autoptr(VolRecord) sidecar = vol_record_new();
+  g_autofree char *file = g_strconcat(stem, "_desc-confounds_timeseries", NULL);
 
   for (size_t i = 0; i < G_N_ELEMENTS(CONFOUNDS); i++) {
     const char *name = CONFOUNDS[i].name;
@@ -124,8 +125,8 @@ static VolTable *save_confounds(VolStudy *study, const char *stem, const VolTabl
                    g_variant_new_parsed("{'Description': <%s>, 'Units': <%s>}",
                                         CONFOUNDS[i].description, CONFOUNDS[i].unit));
   }
-  vol_study_save(study, table, "%s_desc-confounds_timeseries.tsv", stem);
-  vol_study_save(study, sidecar, "%s_desc-confounds_timeseries.json", stem);
+  vol_study_save(study, table, "%s.tsv", file);
+  vol_study_write_sidecar(study, sidecar, file);
   return table;
 }
 

@@ -4,6 +4,11 @@
 #include "model/transform.h"
 #include "study/page.h"
 
+/* In `register`'s terms. Whole brains that fit a template have been seen to reach 0.13 and more,
+ * and ones that lie the wrong way round up to 0.07. */
+#define LEAST_EDGE_AGREEMENT 0.1
+#define SURE_SCORE 0.97
+
 int vol_find_flat_axis(const VolVolume *volume) {
   for (int axis = 0; axis < 3; axis++)
     if (vol_volume_get_header(volume)->shape[axis] == 1)
@@ -17,6 +22,17 @@ typedef struct {
   const char *title;
 } End;
 
+static void judge_normalisation(const VolStudy *study, const VolRecord *report) {
+  double agreement = vol_record_get_real(report, "edge_agreement");
+
+  if (agreement < LEAST_EDGE_AGREEMENT && vol_record_get_real(report, "score") < SURE_SCORE)
+    vol_job_warn(study->job,
+                 _("The fit to the template is doubtful: their inner edges agree by %.2f, and "
+                   "should by %.2f or more. Look at it in the report. If the head lies the wrong "
+                   "way round, mend the scan with `vol set-geometry --orientation`"),
+                 agreement, LEAST_EDGE_AGREEMENT);
+}
+
 /* Registers, saves the transform after `stem`, and shows the fit. */
 static VolCall *align(VolStudy *study, const char *stem, End moving, End fixed, const char *model) {
   VolCall *call =
@@ -26,6 +42,8 @@ static VolCall *align(VolStudy *study, const char *stem, End moving, End fixed, 
 
   if (!call)
     return NULL;
+  if (fixed.volume == study->template)
+    judge_normalisation(study, vol_call_get_output(call, "report"));
 
   /* Translators: two scans, "rigid" or the like, and a score. */
   g_autofree char *caption = g_strdup_printf(
@@ -81,7 +99,7 @@ static VolVolume *make_grid(VolStudy *study, VolVolume *target, const VolVolume 
   double own = find_finest(reference);
   double spacing = vol_call_has(study->call, "spacing") ? vol_call_get_real(study->call, "spacing")
                    : own < 1                            ? own
-                                                        : floor(own + 0.01);
+                                                        : round(own - 0.01);
 
   if (!vol_call_has(study->call, "spacing") && find_finest(target) > 0.99 * spacing)
     return vol_ref(target);

@@ -124,7 +124,8 @@ void vol_study_place_runs(VolStudy *study, VolChain *chain);
 /* The voxel axis along which there is one slice, or -1. */
 int vol_find_flat_axis(const VolVolume *volume);
 
-/* describe.c. `name` is that of the image, without its extension. */
+/* describe.c. `name` is that of the file to describe, without its extension. */
+void vol_study_write_sidecar(VolStudy *study, VolRecord *record, const char *name);
 void vol_study_describe_dataset(VolStudy *study);
 void vol_study_describe_anatomy(VolStudy *study, const char *name);
 void vol_study_describe_mask(VolStudy *study, const VolChain *chain, const char *name);

@@ -100,8 +100,11 @@ def test_the_model_that_made_the_data_wins(name):
 
 def test_intervals_cover_the_truth():
     scores = []
+    truth, _ = simulate(TRUTHS["matched"], noise=0)
+    clean = read_numbers("series.tsv")
     for seed in range(12):
-        truth, _ = simulate(TRUTHS["matched"], seed=seed, noise=0.05)
+        write_table("series.tsv", REGIONS,
+                    clean + np.random.default_rng(seed).normal(0, 0.05, clean.shape))
         dcm(SHARED + MATCHED)
         means, deviations = read_means(), read_column("posterior.tsv", "parameter", "posterior_sd")
         scores += [(means[name] - truth[name]) / deviations[name] for name in truth]

@@ -12,6 +12,7 @@ from harness import (SANITIZED, expected, needs_data, read_nifti, refusal, vol, 
 SHAPE = (5, 4, 3)
 BLOCK = 5  # frames, of which the last is rest
 HAXBY = [*HAXBY_RUNS, "--mask", HAXBY_MASK]
+SOFT = ["--cost", 0.01]  # on noise, the SVM then ends far sooner
 heavy = pytest.mark.skipif(SANITIZED, reason="smaller cases cover the same code")
 
 
@@ -97,7 +98,7 @@ def test_each_pair_has_its_weights():
 @heavy
 def test_labels_that_mean_nothing_decode_at_chance_with_an_honest_p():
     results = [vol_json("decode", *simulate(dict.fromkeys("ab", 0), seed=seed)[0],
-                        "--permutations", 19, "--seed", seed) for seed in range(30)]
+                        "--permutations", 19, "--seed", seed, *SOFT) for seed in range(30)]
     p = np.array([result["p"] for result in results])
     assert np.mean([result["accuracy"] for result in results]) == pytest.approx(0.5, abs=0.04)
     assert p.mean() == pytest.approx(0.53, abs=0.12) and np.sum(p <= 0.05) <= 4
@@ -108,7 +109,7 @@ def test_an_effect_has_the_least_p_and_the_seed_decides_the_shuffles():
     assert vol_json("decode", *runs, "--permutations", 99)["p"] == 0.01
 
     runs, *_ = simulate(dict.fromkeys("ab", 0))
-    p = [vol_json("decode", *runs, "--permutations", 60, "--seed", seed)["p"]
+    p = [vol_json("decode", *runs, "--permutations", 60, "--seed", seed, *SOFT)["p"]
          for seed in (1, 1, 2, 3)]
     assert p[0] == p[1] and len(set(p)) > 1
 

@@ -144,6 +144,13 @@ def test_flat_missing_masked_and_demeaned_voxels(series):
     assert_array_equal(z[:, 1:], plain[:, 1:])
 
 
+@pytest.mark.parametrize("operation", ["glm", "bayes-glm"])
+def test_maps_that_a_missing_frame_empties_are_warned_of(series, operation):
+    series[..., 5] = np.nan
+    assert "maps are empty" in vol(operation, write_run("odd.nii", series), *OWN,
+                                   "-o", "z.nii").stderr
+
+
 def test_a_run_larger_than_the_budget(series):
     write_run("long.nii", make_series(200, (34, 33, 4)))
     words = ["smooth", "long.nii", "--fwhm", 4, "then", "glm", *OWN, "-o"]

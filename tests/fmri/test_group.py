@@ -96,4 +96,4 @@ def test_mistakes_are_named(effects):
     assert "9 rows, and there are 10 maps" in attempt("effects.nii", files[0])
     write_table("people.tsv", ["age"], [[age] for age in [*AGES[:8], "n/a"]])
     assert "'age' has no value in row 9" in attempt("effects.nii")
-    assert "degrees of freedom" in refusal("group-glm", files[0])
+    assert "only one map" in refusal("group-glm", files[0])

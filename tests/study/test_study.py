@@ -10,8 +10,9 @@ import pytest
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from glm_kit import (FMRI, HAXBY_MASK, make_series, read_table, reference, write_events, write_run)
-from harness import SANITIZED, needs_data, read_nifti, refusal, vol, vol_json, write_nifti
+from glm_kit import (FMRI, HAXBY_MASK, LOCALIZER, make_series, read_table, reference, write_events,
+                     write_run)
+from harness import SANITIZED, TEMPLATES, needs_data, read_nifti, refusal, vol, vol_json, write_nifti
 
 slow = pytest.mark.skipif(SANITIZED, reason="Smaller studies cover the same code")
 NO_OPENGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
@@ -40,6 +41,7 @@ def test_sessions_and_tasks_get_a_model_each_and_runs_share_one():
     assert "The report lacks a picture" in result.stderr
     assert Path("out/sub-1/ses-b/func/sub-1_ses-b_task-rest_desc-preproc_bold.json").exists()
     assert not Path("out/sub-2").exists() and not list(Path("out").rglob("*.part"))
+    assert not list(Path("out").rglob("*.json.vol"))
     description = json.loads(Path("out/dataset_description.json").read_text())
     assert description["GeneratedBy"][0]["Name"] == "volscope"
     assert description["DatasetLinks"] == {"raw": Path("bids").resolve().as_uri()}
@@ -120,33 +122,49 @@ def move(angles, shift, scale=1):
     return matrix
 
 
-@needs_data
 @slow
 def test_a_known_spot_lands_in_its_place_in_the_template():
-    path = FMRI / "normalise/mni152_2009a_sym_t1_brain_3mm.nii.gz"
-    template = nibabel.load(path)
-    brain = template.get_fdata(dtype=np.float32)
-    to_t1 = move([8, 0, -5], [6, -10, 4], 0.92)
+    """The T1 is a whole head. The template is its brain, with a header that says "scanner"."""
+    head, brain = (np.asarray(nibabel.load(TEMPLATES / f"{name}.nii.gz").dataobj)[::3, ::3, ::3]
+                   for name in ("ch2", "ch2bet"))
+    affine = nibabel.load(TEMPLATES / "ch2.nii.gz").affine @ np.diag([3, 3, 3, 1])
+    template = nibabel.Nifti1Image(brain, None)
+    template.set_sform(affine, "scanner")
+    nibabel.save(template, "colin.nii")
+    to_t1 = move([8, 0, -5], [6, -10, 4], 0.9)
     Path("bids/sub-1/anat").mkdir(parents=True)
-    write_nifti("bids/sub-1/anat/sub-1_T1w.nii", brain, affine=to_t1 @ template.affine)
+    write_nifti("bids/sub-1/anat/sub-1_T1w.nii", head, affine=to_t1 @ affine)
 
     run = add_run("sub-1_task-x")
     vol("glm", run, "--contrast", "face", "--save-design", "design.tsv")
-    grid = template.affine @ np.diag([2, 2, 2, 1])
-    epi = ndimage.gaussian_filter(np.where(brain > 0, 1000 - 500 * brain / brain.max(), 0), 0.8)
+    grid = affine @ np.diag([2, 2, 2, 1])
+    epi = ndimage.gaussian_filter(np.where(brain > 0, 1000 - 4.0 * brain, head), 0.8)
     voxels = epi[::2, ::2, ::2, None] + np.zeros(64)
     voxels += np.random.default_rng(2).normal(0, 5, voxels.shape)
-    voxels[21, 12, 14] += 60 * np.loadtxt("design.tsv", skiprows=1)[:, 0]
+    voxels[21, 12, 9] += 60 * np.loadtxt("design.tsv", skiprows=1)[:, 0]
     write_nifti(run, voxels.astype(np.int16), affine=move([-6, 4, 0], [0, 5, -9]) @ to_t1 @ grid)
-    vol("threshold", path, "--min", brain[brain > 0].min(), "-o", "atlas.nii")
-    Path("atlas.txt").write_text("1 Brain\n")
 
-    result = vol("fmri", "bids", "-o", "out", "--contrast", "face", "--tr", 2, "--template", path,
-                 "--atlas", "atlas.nii")
-    peak = read_table("out/sub-1/func/sub-1_task-x_space-mni152_contrast-face_clusters.tsv")[0]
-    assert np.linalg.norm([peak[axis] for axis in "xyz"] - (grid @ [21, 12, 14, 1])[:3]) < 4.5
-    assert peak["region"] == "Brain" and result.stderr == ""
+    result = vol("fmri", "bids", "-o", "out", "--contrast", "face", "--tr", 2, "--no-realign",
+                 "--template", "colin.nii", "--atlas", TEMPLATES / "aal.nii.gz")
+    stem = "out/sub-1/func/sub-1_task-x_space-colin"
+    peak = read_table(f"{stem}_contrast-face_clusters.tsv")[0]
+    assert np.linalg.norm([peak[axis] for axis in "xyz"] - (grid @ [21, 12, 9, 1])[:3]) < 4.5
+    assert peak["region"] == "Fusiform_R" and result.stderr == ""
     assert Path("out/sub-1.html").read_text().count('<figure class="registration">') == 2
+    assert json.loads(Path(f"{stem}_desc-preproc_bold.json").read_text())["SpatialReference"] == \
+        Path("colin.nii").resolve().as_uri()
+
+
+@needs_data
+@slow
+def test_a_head_that_lies_back_to_front_is_warned_of():
+    """`register` itself lets this fit pass."""
+    run = nibabel.load(LOCALIZER).slicer[..., :3]
+    write_nifti(add_run("sub-1_task-x"), np.asarray(run.dataobj),
+                affine=np.diag([1, -1, 1, 1]) @ run.affine)
+    result = vol("fmri", "bids", "-o", "out", "--tr", 2, "--no-realign", "--template",
+                 FMRI / "normalise/mni152_2009a_sym_t1_brain_3mm.nii.gz", env=NO_OPENGL)
+    assert "fit to the template is doubtful" in result.stderr
 
 
 @needs_data

@@ -207,6 +207,13 @@ static int64_t finish_maps(const Total *total, int runs, double threshold) {
   return likely;
 }
 
+static bool has_estimates(const Total *total) {
+  for (int64_t voxel = 0; voxel < total->count; voxel++)
+    if (total->maps[SD * total->count + voxel] > 0)
+      return true;
+  return false;
+}
+
 static bool set_outputs(VolCall *call, const Total *total, GError **error) {
   VolJob *job = vol_call_get_job(call);
   int runs = vol_call_count_inputs(call, NULL);
@@ -216,6 +223,8 @@ static bool set_outputs(VolCall *call, const Total *total, GError **error) {
 
   if (!maps)
     return false;
+  if (!has_estimates(total))
+    vol_warn_of_no_fit(job);
   if (total->unconverged > 0)
     vol_job_warn(job,
                  _("The fit did not converge in %d iterations, for %d of %d runs, so the maps are "

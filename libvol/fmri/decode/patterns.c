@@ -36,6 +36,10 @@ static bool check_runs(const VolCall *call, GError **error) {
   for (int run = 0; run < runs; run++) {
     const VolVolume *bold = vol_call_get_nth_input(call, NULL, run);
     const char *path = vol_data_get_path(bold);
+
+    if (!vol_require_series(bold, error))
+      return false;
+
     bool ok =
       vol_header_require_grid(vol_call_get_header(call, NULL), vol_volume_get_header(bold), error);
 

@@ -149,7 +149,9 @@ VolDesign *vol_call_make_group_design(const VolCall *call, int rows, GError **er
 
   if (!vol_require_frames(rows, error))
     return NULL;
-  if (covariates && supplied)
+  if (rows == 1)
+    ok = vol_fail(error, VOL_ERROR_FAILED, _("There is only one map. Give one for each subject"));
+  else if (covariates && supplied)
     ok = vol_fail(error, VOL_ERROR_USAGE, _("Give either --covariates or --design, and not both"));
   else if (covariates)
     ok = add_subjects(call, design, covariates, error) || vol_blame_origin(covariates, error);

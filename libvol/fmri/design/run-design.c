@@ -1,6 +1,7 @@
 #include "fmri/design/run-design.h"
 
 #include "core/base.h"
+#include "core/job.h"
 #include "core/text.h"
 #include "model/data.h"
 
@@ -55,9 +56,13 @@ static bool add_conditions(const VolCall *call, int run, const VolTiming *timing
 
   if (!events)
     return false;
+
+  vol_job_set_subject(job, path);
   warn_of_late_events(events, timing->times[design->rows - 1] + timing->tr, job);
-  return vol_design_add_events(design, events, vol_call_get_choice(call, "hrf"), timing, start, job,
-                               error);
+  bool ok = vol_design_add_events(design, events, vol_call_get_choice(call, "hrf"), timing, start,
+                                  job, error);
+  vol_job_set_subject(job, NULL);
+  return ok;
 }
 
 static bool fill_design(const VolCall *call, int run, VolDesign *design, GError **error) {

@@ -1,6 +1,7 @@
 /* The table of a statistical map's clusters and their peaks. */
 #include "core/base.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "fmri/atlas.h"
 #include "fmri/checks.h"
 #include "fmri/choices.h"
@@ -171,6 +172,7 @@ static GPtrArray *choose_peaks(const VolCall *call, GArray *peaks) {
   return rows;
 }
 
+/* A value gets only the digits that its float32 has. */
 static VolTable *tabulate(const GPtrArray *rows, const VolHeader *header) {
   VolTable *table = vol_table_new(rows->len);
   int64_t *clusters = vol_table_add_ints(table, "cluster");
@@ -191,7 +193,7 @@ static VolTable *tabulate(const GPtrArray *rows, const VolHeader *header) {
     ranks[row] = peak->rank;
     for (int axis = 0; axis < 3; axis++)
       world[axis][row] = peak->world[axis];
-    values[row] = peak->value;
+    values[row] = g_ascii_strtod(vol_format_float(peak->value).text, NULL);
     voxels[row] = peak->voxels;
     volumes[row] = (double)peak->voxels * fabs(vol_affine_determinant(&header->affine));
   }

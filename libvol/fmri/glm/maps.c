@@ -9,6 +9,11 @@
 /* The frames of the maps; the effects and then their variances follow. */
 enum { Z, STATISTIC, EFFECTS };
 
+typedef struct {
+  const VolEvidence *evidence;
+  int *has_values;
+} Test;
+
 /* eᵀ V⁻¹ e / rows. */
 static double find_f(const VolBatch *batch, int lane, int rows) {
   g_autoptr(VolMatrix) effects = vol_matrix_new(rows, 1);
@@ -31,7 +36,8 @@ static double find_f(const VolBatch *batch, int lane, int rows) {
 }
 
 static void test_batch(const void *state, const VolBatch *batch) {
-  const VolEvidence *evidence = state;
+  const Test *test = state;
+  const VolEvidence *evidence = test->evidence;
   int rows = evidence->rows;
   float runs = (float)evidence->runs;
 
@@ -45,6 +51,8 @@ static void test_batch(const void *state, const VolBatch *batch) {
       z =
         rows == 1 ? vol_t_to_z(statistic, evidence->df) : vol_f_to_z(statistic, rows, evidence->df);
     }
+    if (variance > 0 && !g_atomic_int_get(test->has_values))
+      g_atomic_int_set(test->has_values, true);
     batch->results[Z][lane] = (float)z;
     batch->results[STATISTIC][lane] = (float)statistic;
     for (int row = 0; row < rows; row++) {
@@ -62,10 +70,16 @@ static bool set_design(VolCall *call, VolTable *design, GError **error) {
                              vol_apply("plot-design", design, NULL, vol_call_get_job(call), error));
 }
 
+void vol_warn_of_no_fit(VolJob *job) {
+  vol_job_warn(job, _("The maps are empty: every voxel is constant, or is NaN in some frame. Check "
+                      "the mask, and leave out frames that have no data"));
+}
+
 VolRecord *vol_call_set_maps(VolCall *call, const VolEvidence *evidence, VolTable *design,
                              GError **error) {
   int rows = evidence->rows;
-  VolSeriesWork work = {test_batch, evidence, EFFECTS + 2 * rows};
+  Test test = {evidence, &(int){false}};
+  VolSeriesWork work = {test_batch, &test, EFFECTS + 2 * rows};
   g_autoptr(VolVolume) maps =
     set_design(call, design, error)
       ? vol_series_map(evidence->sums, NULL, &work, vol_call_get_job(call), error)
@@ -73,6 +87,8 @@ VolRecord *vol_call_set_maps(VolCall *call, const VolEvidence *evidence, VolTabl
 
   if (!maps)
     return NULL;
+  if (!*test.has_values)
+    vol_warn_of_no_fit(vol_call_get_job(call));
 
   VolRecord *report = vol_record_new();
 

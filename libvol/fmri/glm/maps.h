@@ -32,3 +32,6 @@ typedef struct {
 /* Takes `design`, sets the outputs above, and lends the report for the caller to add to. */
 VolRecord *vol_call_set_maps(VolCall *call, const VolEvidence *evidence, VolTable *design,
                              GError **error);
+
+/* For maps in which no voxel has an estimate. */
+void vol_warn_of_no_fit(VolJob *job);
