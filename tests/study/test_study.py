@@ -12,7 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from glm_kit import (FMRI, HAXBY_MASK, LOCALIZER, make_series, read_table, reference, write_events,
                      write_run)
-from harness import SANITIZED, TEMPLATES, needs_data, read_nifti, refusal, vol, vol_json, write_nifti
+from harness import (SANITIZED, TEMPLATES, needs_data, read_nifti, refusal, vol, vol_json,
+                     write_nifti)
 
 slow = pytest.mark.skipif(SANITIZED, reason="Smaller studies cover the same code")
 NO_OPENGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
