@@ -37,9 +37,12 @@ static void plugin_free(void *data) {
   g_free(plugin);
 }
 
-static void load(VolPlugin *plugin) {
+/* A library is mapped, so one that is written over in place takes its host down. Packages replace
+ * the shipped ones by renaming, but users copy theirs. */
+static void load(VolPlugin *plugin, bool may_copy) {
+  bool from_copy = allows_reloading || (may_copy && plugin->origin != VOL_ORIGIN_SHIPPED);
   g_autoptr(GError) error = NULL;
-  bool ok = vol_plugin_file_load(plugin->path, allows_reloading, &error);
+  bool ok = vol_plugin_file_load(plugin->path, from_copy, &error);
 
   plugin->descriptors = vol_registry_take_recent();
   if (ok)
@@ -98,7 +101,7 @@ static bool is_current(const GPtrArray *found) {
 }
 
 /* What is loaded and unchanged stays. What was skipped is tried again, as its name may be free. */
-static void replace_all(GPtrArray *found) {
+static void replace_all(GPtrArray *found, bool may_copy) {
   g_autoptr(GRecMutexLocker) locker = vol_registry_lock();
 
   for (int i = 0; vol_plugin_get(i); i++) {
@@ -113,7 +116,7 @@ static void replace_all(GPtrArray *found) {
 
   for (int i = 0; vol_plugin_get(i); i++)
     if (!vol_plugin_get(i)->descriptors)
-      load(plugins->pdata[i]);
+      load(plugins->pdata[i], may_copy);
 }
 
 bool vol_plugins_load(void) {
@@ -124,7 +127,7 @@ bool vol_plugins_load(void) {
     add_folder(found, folders[i], MIN(i, VOL_ORIGIN_PATH));
   if (is_current(found))
     return false;
-  replace_all(found);
+  replace_all(found, true);
   return true;
 }
 
@@ -140,7 +143,7 @@ const VolPlugin *vol_plugins_load_alone(const char *path) {
       g_ptr_array_add(found, plugin_new(other->path, other->origin));
   }
   g_ptr_array_add(found, plugin_new(absolute, VOL_ORIGIN_PATH));
-  replace_all(found);
+  replace_all(found, false);
   return vol_plugin_get((int)found->len - 1);
 }
 

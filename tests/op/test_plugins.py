@@ -63,6 +63,12 @@ def test_the_users_folder_is_searched_and_the_working_folder_never():
     assert "amplify" not in names({"XDG_DATA_HOME": "data"})
 
 
+def test_a_plugin_may_be_written_over_while_it_runs():
+    cut = 'truncate("plugins/amplify.so", 0); float gain ='
+    check_amplifies(build("#include <unistd.h>\n" + EXAMPLE.replace("float gain =", cut)))
+    assert Path("plugins/amplify.so").stat().st_size == 0
+
+
 def check_skipped(env, reason):
     result = vol("list", env=env)
     assert "amplify.so" in result.stderr and reason in result.stderr
