@@ -3,7 +3,6 @@
  *   cc meadow.c $(pkg-config --cflags --libs vol) -o meadow && ./meadow meadow.volworld */
 #include <stdio.h>
 #include <vol/generator.h>
-#include <vol/mesher.h>
 
 static bool play(VolWorld *world, VolJob *job, GError **error) {
   double low[3] = {-0.3, -0.3, 60};

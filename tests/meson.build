@@ -1,12 +1,14 @@
 # The C tests. pytest runs each of them, and the Python tests beside them: see conftest.py.
 test_sources = files(
   'core/test-matrix.c',
+  'core/test-threads.c',
   'filter/test-fft.c',
   'fmri/test-permute.c',
   'fmri/test-tails.c',
   'generate/test-generators.c',
   'io/test-hdf5.c',
   'io/test-meshes.c',
+  'io/test-shrinking.c',
   'mesher/test-mesher.c',
   'model/test-bricks.c',
   'model/test-pyramid.c',
@@ -31,7 +33,9 @@ test_dependencies = [
 ]
 
 executable('unit-tests', test_sources, dependencies: test_dependencies, override_options: 'optimization=1')
+executable('blur', '../examples/blur.c', dependencies: vol_public)
 executable('cancel', 'conformance/cancel.c', dependencies: vol_private)
+executable('faults', 'io/faults.c', dependencies: vol_private, export_dynamic: true)
 executable('meadow', '../examples/meadow.c', dependencies: vol_public)
 executable('meshing', 'bench/meshing.c', dependencies: vol_public)
 executable('player', 'bench/player.c', dependencies: vol_public)
@@ -43,6 +47,11 @@ executable('fuzzer', 'fuzz/fuzzer.c', fuzz_sources,
   dependencies: vol_private,
   link_args: '-fsanitize=fuzzer', # needs Clang
   build_by_default: false,
+)
+
+shared_library('glib-locks', 'support/glib-locks.c',
+  dependencies: glib,
+  override_options: 'b_sanitize=none',
 )
 
 # Its test builds it against old headers. This target is for the linter.

@@ -1,5 +1,6 @@
 /* Runs the operations of a command line, and shows the result. */
 #include "cli.h"
+#include "core/source.h"
 #include "op/call.h"
 #include "recipe/recipe.h"
 
@@ -17,7 +18,8 @@ static bool parse(const char *const *words, VolRecipe *recipe, GPtrArray *found,
 }
 
 static bool saves_anything(const VolRecipe *recipe) {
-  return vol_recipe_get_step(recipe, recipe->steps->len - 1)->outputs->len > 0;
+  return recipe->steps->len > 0 &&
+         vol_recipe_get_step(recipe, recipe->steps->len - 1)->outputs->len > 0;
 }
 
 /* A mesh that was streamed to its file may be too large for `info`, and that is no failure. */
@@ -69,6 +71,7 @@ bool cli_run_command(const char *const *words, VolJob *job, GError **error) {
 
   if (!options)
     return false;
+  vol_job_expect_to_save(job, saves_anything(recipe));
 
   g_autoptr(GString) steps = g_string_new(NULL);
   CliTiming timing = {steps, g_get_monotonic_time()};

@@ -1,6 +1,7 @@
 /* vol: the command line. */
 #include "cli.h"
 #include "core/cpu.h"
+#include "core/exhaustion.h"
 #include "core/text.h"
 #include "io/history.h"
 #include "op/registry.h"
@@ -182,6 +183,7 @@ int main(int argc, char **argv) {
   if (g_strv_contains((const char *const *)argv, "--json"))
     speak_to_programs();
   vol_init();
+  vol_exit_on_exhaustion("vol");
   running = vol_job_new();
   catch_signals();
   cli_progress_attach(running, false);

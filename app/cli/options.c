@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "core/cpu.h"
 #include "core/file.h"
+#include "core/machine.h"
 #include "core/text.h"
 #include "op/param.h"
 
@@ -51,6 +52,7 @@ static bool apply(const VolCall *options, VolJob *job, GError **error) {
   vol_job_set_memory(job, bytes);
   if (vol_call_has(options, "threads"))
     vol_job_set_threads(job, (int)vol_call_get_int(options, "threads"));
+  vol_machine_set_limits(vol_job_get_threads(job), bytes);
   cli_progress_attach(job, !vol_call_get_bool(options, "quiet") && isatty(STDERR_FILENO));
   return true;
 }

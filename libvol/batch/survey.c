@@ -1,6 +1,6 @@
 /* Checks a batch as a whole, and finds what is left to do. */
 #include "batch/parts.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "recipe/document/node.h"
 
 typedef struct {

@@ -48,16 +48,25 @@ void vol_file_blame_temporary(GError **error) {
                  vol_file_get_temporary_folder());
 }
 
-int vol_file_open_temporary(GError **error) {
-  g_autofree char *path = g_build_filename(vol_file_get_temporary_folder(), "vol-XXXXXX", NULL);
+/* For a file system that cannot make a file without a name. */
+static int open_and_unlink(const char *folder) {
+  g_autofree char *path = g_build_filename(folder, "vol-XXXXXX", NULL);
   int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
 
+  if (file >= 0)
+    unlink(path);
+  return file;
+}
+
+int vol_file_open_temporary(GError **error) {
+  int file = open(vol_file_get_temporary_folder(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
+
+  if (file < 0)
+    file = open_and_unlink(vol_file_get_temporary_folder());
   if (file < 0) {
     vol_fail_errno(error, _("Cannot create"));
     vol_file_blame_temporary(error);
-    return -1;
   }
-  unlink(path);
   return file;
 }
 
@@ -96,7 +105,7 @@ bool vol_file_sync(int file, GError **error) {
 
   if (fsync(file) != 0)
     return vol_fail_errno(error, _("Cannot write"));
-  microseconds += (g_get_monotonic_time() - start);
+  microseconds += g_get_monotonic_time() - start;
   return true;
 }
 

@@ -12,6 +12,7 @@ struct VolJob {
   uint64_t memory;
   atomic_bool cancelled;
   bool header_only;
+  bool will_save;
 
   VolProgressHandler progress_handler;
   void *progress_data;
@@ -211,4 +212,12 @@ void vol_job_set_header_only(VolJob *job, bool header_only) {
 
 bool vol_job_is_header_only(const VolJob *job) {
   return job->header_only;
+}
+
+void vol_job_expect_to_save(VolJob *job, bool will_save) {
+  job->will_save = will_save;
+}
+
+bool vol_job_expects_to_save(const VolJob *job) {
+  return job->will_save;
 }

@@ -2,6 +2,7 @@ sources += files(
   'affine.c',
   'cpu.c',
   'error.c',
+  'exhaustion.c',
   'file.c',
   'job.c',
   'machine.c',

@@ -12,6 +12,9 @@
  * slice of it. */
 enum { BLOCK = 1 << 16, WHOLE_BYTES = 1 << 29, SAMPLED_BYTES = 1 << 22 };
 
+/* A smaller source is hashed about as soon as a thread would have started. */
+enum { AHEAD_BYTES = 1 << 20, PATIENCE_MICROSECONDS = 20000 };
+
 #define SAMPLED "sha256-sampled:"
 #define UNKNOWN "unknown"
 
@@ -73,6 +76,7 @@ static VolSource *allocate(const char *path) {
   source->path = folder ? g_build_filename(folder, path, NULL) : g_strdup(path);
   source->files = g_ptr_array_new_with_free_func(g_free);
   g_mutex_init(&source->lock);
+  g_cond_init(&source->hashed);
   return source;
 }
 
@@ -98,6 +102,12 @@ VolSource *vol_source_new_known(const char *path, const char *checksum) {
 static void clear_source(void *data) {
   VolSource *source = data;
 
+  if (source->hasher) {
+    vol_job_cancel(source->hasher_job);
+    g_thread_join(source->hasher);
+  }
+  g_clear_pointer(&source->hasher_job, vol_job_free);
+  g_cond_clear(&source->hashed);
   g_free(source->path);
   g_free(source->stamp);
   g_free(source->checksum);
@@ -156,8 +166,37 @@ static char *make_checksum(const VolSource *source, VolJob *job) {
   return finish(&hash, is_sampled ? SAMPLED : is_file ? "sha256:" : "sha256-folder:");
 }
 
+static void *hash_ahead(void *data) {
+  VolSource *source = data;
+  char *checksum = make_checksum(source, source->hasher_job);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->lock);
+
+  source->checksum = checksum;
+  g_cond_broadcast(&source->hashed);
+  return NULL;
+}
+
+/* If no thread can start, the work is only put off. */
+void vol_source_hash_ahead(VolSource *source, VolJob *job) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->lock);
+
+  if (!vol_job_expects_to_save(job) || vol_job_get_threads(job) == 1 ||
+      source->size < AHEAD_BYTES || source->checksum || source->hasher_job)
+    return;
+  source->hasher_job = vol_job_new();
+  source->hasher = g_thread_try_new("checksum", hash_ahead, source, NULL);
+}
+
 const char *vol_source_get_checksum(VolSource *source, VolJob *job, GError **error) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->lock);
+
+  while (source->hasher && !source->checksum) {
+    if (!vol_job_check(job, error))
+      return NULL;
+    g_cond_wait_until(&source->hashed, &source->lock,
+                      g_get_monotonic_time() + PATIENCE_MICROSECONDS);
+  }
+
   g_autofree char *checksum = source->checksum ? NULL : make_checksum(source, job);
 
   if (checksum && vol_job_check(job, error))

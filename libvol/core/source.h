@@ -1,5 +1,5 @@
 /* A source is a file or a folder that data were made from, as it was when it was read. Its checksum
- * is worked out only when somebody asks. Sources are shared, and any thread may use them. */
+ * is worked out only when somebody will ask. Sources are shared, and any thread may use them. */
 #pragma once
 
 #include <vol/job.h>
@@ -13,6 +13,9 @@ typedef struct {
   uint64_t size;
   GMutex lock;
   char *checksum;
+  GThread *hasher; /* if it was hashed ahead, under a job of its own */
+  VolJob *hasher_job;
+  GCond hashed;
 } VolSource;
 
 VolSource *vol_source_new(const char *path);
@@ -24,6 +27,9 @@ void vol_source_unref(void *source);
 /* "sha256:HEX" for a file; "sha256-folder:HEX"; "sha256-sampled:HEX" for either if it is very
  * large; or "unknown" if it has changed or gone since it was read. NULL if the job is cancelled. */
 const char *vol_source_get_checksum(VolSource *source, VolJob *job, GError **error);
+
+/* If the job expects to save, starts on the checksum of a large source in another thread. */
+void vol_source_hash_ahead(VolSource *source, VolJob *job);
 
 /* Whether equal checksums of this kind mean equal contents. */
 bool vol_checksum_is_whole(const char *checksum);
@@ -40,5 +46,9 @@ void vol_sources_merge(GPtrArray *sources, const GPtrArray *more);
 void vol_job_note_file(VolJob *job, const char *path);
 guint vol_job_count_files(VolJob *job);
 void vol_job_list_files(VolJob *job, guint since, GPtrArray *sources);
+
+/* Also there: whether what the job loads will go into a file, whose history needs checksums. */
+void vol_job_expect_to_save(VolJob *job, bool will_save);
+bool vol_job_expects_to_save(const VolJob *job);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VolSource, vol_source_unref)

@@ -3,7 +3,7 @@
 
 #include "core/base.h"
 #include "core/module.h"
-#include "io/load.h"
+#include "io/formats.h"
 
 static const VolParam params[] = {
   {.name = "dataset",

@@ -83,16 +83,19 @@ bool vol_history_is_sidecar(const char *path) {
 static bool add_sidecar(VolOutput *output, const char *path, VolJob *job, GError **error) {
   g_autofree char *text = g_strconcat(SIDECAR_LEAD, vol_output_take_history(output), NULL);
   g_autoptr(GError) problem = NULL;
-  VolOutput *sidecar = NULL;
 
   if (g_file_test(path, G_FILE_TEST_EXISTS) && !vol_history_is_sidecar(path))
     vol_fail(&problem, VOL_ERROR_IO, _("%s is another file, which is left as it is"), path);
-  else
-    sidecar = vol_output_add_sibling(output, path, &problem);
-
-  if (!sidecar)
+  else if (!vol_output_check(path, job, &problem))
+    vol_file_blame(path, &problem);
+  if (problem) {
     vol_job_warn(job, _("The history is not kept: %s"), problem->message);
-  return !sidecar || vol_output_write(sidecar, text, strlen(text), error);
+    return true;
+  }
+
+  VolOutput *sidecar = vol_output_add_sibling(output, path, error);
+
+  return sidecar && vol_output_write(sidecar, text, strlen(text), error);
 }
 
 bool vol_history_commit(VolOutput *output, VolJob *job, GError **error) {
@@ -138,7 +141,7 @@ static char *load_sidecar(const char *path, VolJob *job, GError **error) {
   g_autofree char *text = vol_text_file_load(path, LONGEST_HISTORY, job, error);
 
   if (!text)
-    g_prefix_error(error, "%s: ", path);
+    vol_file_blame(path, error);
   return text ? g_strdup(text + strcspn(text, "\n") + 1) : NULL;
 }
 

@@ -9,7 +9,7 @@
 
 char *vol_history_compose(const void *data, const char *steps, VolJob *job, GError **error);
 
-/* In load.c: as vol_save(), with these steps in place of those that the data hold. */
+/* In save.c: as vol_save(), with these steps in place of those that the data hold. */
 bool vol_save_with_steps(void *data, const char *steps, const char *path,
                          const char *const *options, VolJob *job, GError **error);
 

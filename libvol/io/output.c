@@ -3,25 +3,23 @@
 #include "core/base.h"
 #include "core/file.h"
 #include "core/job.h"
+#include "io/staging.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
-enum { WRITEBACK_BYTES = 1 << 22, LONGEST_STEM = 240 };
+enum { WRITEBACK_BYTES = 1 << 22 };
 
 struct VolOutput {
   VolJob *job;
   char *path;
-  char *target;    /* `path` with links followed */
-  char *temporary; /* while this output holds its lock */
+  VolStaging *staging; /* NULL for a sibling that waits in that of its output */
   int file;
   int held; /* or -1 */
   uint64_t length;
   uint64_t written_back;
   GPtrArray *siblings;
-  GThread *composer; /* of the history, until it is needed */
   char *history;
   bool holds_history;
 };
@@ -42,77 +40,60 @@ bool vol_output_check(const char *path, VolJob *job, GError **error) {
   return true;
 }
 
-/* The lock belongs to the open file, so it also parts two writers in one process. A file system
- * without locks is let through. */
-static bool lock_temporary(int file, const char *path) {
-  struct flock lock = {.l_type = F_WRLCK};
-  struct stat opened;
-  struct stat named;
-
-  if (fcntl(file, F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
-    return false;
-
-  /* The writer before may have renamed it between our open and our lock. */
-  return fstat(file, &opened) == 0 && lstat(path, &named) == 0 && opened.st_ino == named.st_ino;
-}
-
-static bool open_temporary(VolOutput *output, GError **error) {
-  g_autofree char *folder = g_path_get_dirname(output->target);
-  g_autofree char *name = g_path_get_basename(output->target);
-  g_autofree char *path = g_strdup_printf("%s/.%.*s.part", folder, LONGEST_STEM, name);
-  struct stat old;
-
-  output->file = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-  if (output->file < 0)
-    return vol_fail_errno(error, _("Cannot write"));
-  if (!lock_temporary(output->file, path))
-    return vol_fail(error, VOL_ERROR_IO, _("Another process is writing this file"));
-
-  output->temporary = g_steal_pointer(&path);
-  if (stat(output->target, &old) == 0)
-    fchmod(output->file, (old.st_mode & 0777) | S_IWUSR);
-  return ftruncate(output->file, 0) == 0 || vol_fail_errno(error, _("Cannot write"));
-}
-
-VolOutput *vol_output_open(const char *path, VolJob *job, GError **error) {
-  g_autoptr(VolOutput) output = g_new0(VolOutput, 1);
+static VolOutput *new_output(const char *path, VolJob *job) {
+  VolOutput *output = g_new0(VolOutput, 1);
 
   output->job = job;
   output->path = g_strdup(path);
-  output->target = realpath(path, NULL) ?: g_strdup(path);
   output->file = output->held = -1;
   output->siblings = g_ptr_array_new_with_free_func((GDestroyNotify)vol_output_free);
-  if (!vol_output_check(path, job, error) || !open_temporary(output, error))
+  return output;
+}
+
+VolOutput *vol_output_open(const char *path, VolJob *job, GError **error) {
+  if (!vol_output_check(path, job, error))
     return NULL;
+
+  g_autoptr(VolOutput) output = new_output(path, job);
+
+  output->staging = g_new(VolStaging, 1);
+  if (!vol_staging_open(output->staging, path, error))
+    return NULL;
+  output->file = output->staging->file;
   return g_steal_pointer(&output);
 }
 
-static void await_history(VolOutput *output) {
-  if (output->composer)
-    output->history = g_thread_join(g_steal_pointer(&output->composer));
-}
-
 void vol_output_free(VolOutput *output) {
-  await_history(output);
-  if (output->temporary)
-    unlink(output->temporary);
-  vol_file_close(output->file);
-  vol_file_close(output->held);
   g_ptr_array_unref(output->siblings);
+  if (output->staging)
+    vol_staging_clear(output->staging);
+  else
+    vol_file_close(output->file);
+  vol_file_close(output->held);
+  g_free(output->staging);
   g_free(output->history);
   g_free(output->path);
-  g_free(output->target);
-  g_free(output->temporary);
   g_free(output);
 }
 
+static VolOutput *open_staged(VolOutput *output, const char *path, GError **error) {
+  g_autoptr(VolOutput) sibling = new_output(path, output->job);
+
+  if (vol_output_check(path, output->job, error))
+    sibling->file = vol_staging_add(output->staging, path, error);
+  return sibling->file >= 0 ? g_steal_pointer(&sibling) : NULL;
+}
+
+/* A link may lead to another disk, so its file must wait over there. */
 VolOutput *vol_output_add_sibling(VolOutput *output, const char *path, GError **error) {
-  VolOutput *sibling = vol_output_open(path, output->job, error);
+  VolOutput *sibling = g_file_test(path, G_FILE_TEST_IS_SYMLINK)
+                         ? vol_output_open(path, output->job, error)
+                         : open_staged(output, path, error);
 
   if (sibling)
     g_ptr_array_add(output->siblings, sibling);
   else
-    g_prefix_error(error, "%s: ", path);
+    vol_file_blame(path, error);
   return sibling;
 }
 
@@ -121,7 +102,7 @@ const char *vol_output_get_path(const VolOutput *output) {
 }
 
 const char *vol_output_get_temporary_path(const VolOutput *output) {
-  return output->temporary;
+  return output->staging->temporary;
 }
 
 void vol_output_hold(VolOutput *output, int file) {
@@ -169,26 +150,13 @@ void vol_output_offer_history(VolOutput *output, char *history) {
   output->history = history;
 }
 
-void vol_output_promise_history(VolOutput *output, GThread *composer) {
-  output->composer = composer;
-}
-
 const char *vol_output_take_history(VolOutput *output) {
-  await_history(output);
   output->holds_history = true;
   return output->history ?: "";
 }
 
-const char *vol_output_peek_history(VolOutput *output) {
-  await_history(output);
+const char *vol_output_peek_history(const VolOutput *output) {
   return output->holds_history ? NULL : output->history;
-}
-
-static bool rename_into_place(VolOutput *output, GError **error) {
-  if (rename(output->temporary, output->target) != 0)
-    return vol_fail_errno(error, _("Cannot write"));
-  g_clear_pointer(&output->temporary, g_free);
-  return true;
 }
 
 bool vol_output_commit(VolOutput *output, GError **error) {
@@ -201,7 +169,16 @@ bool vol_output_commit(VolOutput *output, GError **error) {
     return false;
 
   for (guint i = 0; i < output->siblings->len; i++)
-    if (!rename_into_place(siblings[i], error))
+    if (siblings[i]->staging && !vol_staging_commit(siblings[i]->staging, error))
       return false;
-  return rename_into_place(output, error);
+  return vol_staging_commit(output->staging, error);
+}
+
+bool vol_save_bytes(const void *bytes, size_t length, const char *path, VolJob *job,
+                    GError **error) {
+  g_autoptr(VolOutput) output = vol_output_open(path, job, error);
+
+  return (output && vol_output_write(output, bytes, length, error) &&
+          vol_output_commit(output, error)) ||
+         vol_file_blame(path, error);
 }

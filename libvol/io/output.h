@@ -1,5 +1,4 @@
-/* Atomic writing. NAME is written as .NAME.part beside it, synced, and renamed. The temporary name
- * is fixed and locked, so the next write of NAME takes over whatever a killed process left. */
+/* Atomic writing: a file is written under another name, synced, and renamed. See io/staging.h. */
 #pragma once
 
 #include <vol/format.h>
@@ -9,8 +8,8 @@ bool vol_output_check(const char *path, VolJob *job, GError **error);
 
 VolOutput *vol_output_open(const char *path, VolJob *job, GError **error);
 
-/* Another file of the same result, such as the voxels of a detached header. It belongs to `output`,
- * and is renamed just before it, once all are synced. */
+/* Another file of the same result and in the same folder, such as the voxels of a detached header.
+ * It belongs to `output`, and is committed with it. */
 VolOutput *vol_output_add_sibling(VolOutput *output, const char *path, GError **error);
 
 /* For a library that opens the file by name. It must write in place, and close before commit. */
@@ -30,13 +29,16 @@ bool vol_output_write_at(VolOutput *output, uint64_t offset, const void *bytes, 
 /* The text of io/history.h, which the output owns once it is offered. A writer takes it to put it
  * in the file, and gets "" if there is none. To peek gives NULL once it is taken. */
 void vol_output_offer_history(VolOutput *output, char *history);
-void vol_output_promise_history(VolOutput *output, GThread *composer); /* which returns it */
 const char *vol_output_take_history(VolOutput *output);
-const char *vol_output_peek_history(VolOutput *output);
+const char *vol_output_peek_history(const VolOutput *output);
 
 bool vol_output_commit(VolOutput *output, GError **error);
 
 /* Removes the temporary files, unless they were committed. */
 void vol_output_free(VolOutput *output);
+
+/* All of the above for bytes that are at hand. An error names the file. */
+bool vol_save_bytes(const void *bytes, size_t length, const char *path, VolJob *job,
+                    GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VolOutput, vol_output_free)

@@ -2,7 +2,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "io/fit.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "io/voxels.h"
 #include "model/volume.h"
 #include "op/call.h"

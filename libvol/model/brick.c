@@ -89,13 +89,31 @@ void vol_shelf_unref(VolShelf *shelf) {
   g_atomic_rc_box_release_full(shelf, clear_shelf);
 }
 
-/* Buffers are counted, so that a reader can finish copying from a brick that is being evicted. */
-void *vol_brick_buffer_new(const VolShelf *shelf) {
-  return g_atomic_rc_box_alloc(brick_bytes(shelf));
+/* Stands before a brick's voxels, so that a reader can finish copying from one that is evicted. */
+typedef struct {
+  _Alignas(max_align_t) gatomicrefcount references;
+} Counter;
+
+void *vol_brick_buffer_new(const VolShelf *shelf, GError **error) {
+  Counter *counter = g_try_malloc(sizeof *counter + brick_bytes(shelf));
+
+  if (!counter) {
+    vol_fail_memory(error);
+    return NULL;
+  }
+  g_atomic_ref_count_init(&counter->references);
+  return counter + 1;
+}
+
+static void *share_buffer(void *buffer) {
+  if (buffer)
+    g_atomic_ref_count_inc(&((Counter *)buffer - 1)->references);
+  return buffer;
 }
 
 void vol_brick_buffer_free(void *buffer) {
-  g_atomic_rc_box_release(buffer);
+  if (buffer && g_atomic_ref_count_dec(&((Counter *)buffer - 1)->references))
+    g_free((Counter *)buffer - 1);
 }
 
 static void enqueue(VolBrick *brick) {
@@ -175,7 +193,7 @@ bool vol_brick_is_written(const VolBrick *brick) {
 bool vol_brick_borrow(const VolBrick *brick, VolLoan *loan) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache.lock);
 
-  loan->voxels = brick->buffer ? g_atomic_rc_box_acquire(brick->buffer) : NULL;
+  loan->voxels = share_buffer(brick->buffer);
   memcpy(loan->value, brick->value, sizeof loan->value);
   return loan->voxels || brick->is_uniform;
 }
@@ -252,7 +270,11 @@ bool vol_shelf_make_room(const VolShelf *shelf, GError **error) {
 /* Reads only the rows that are wanted, and keeps nothing: the system's page cache does that. */
 static bool read_spilled(const VolBrick *brick, const VolTile *into, GError **error) {
   const VolShelf *shelf = brick->shelf;
-  g_autofree char *buffer = g_malloc(brick_bytes(shelf));
+  g_autofree char *buffer = g_try_malloc(brick_bytes(shelf));
+
+  if (!buffer)
+    return vol_fail_memory(error);
+
   VolTile whole = vol_tile_make(buffer, shelf->voxel_size, brick->origin, brick_shape);
   VolTile part = vol_tile_crop(&whole, into->origin, into->shape);
   char *start = part.data;
@@ -270,9 +292,13 @@ static bool read_spilled(const VolBrick *brick, const VolTile *into, GError **er
 
 static bool load(VolBrick *brick, const VolTile *into, GError **error) {
   VolShelf *shelf = brick->shelf;
-  void *buffer = memset(vol_brick_buffer_new(shelf), 0, brick_bytes(shelf));
+  void *buffer = vol_brick_buffer_new(shelf, error);
   VolTile whole = vol_tile_make(buffer, shelf->voxel_size, brick->origin, brick_shape);
-  bool ok = shelf->load(shelf->source, &whole, error);
+
+  if (buffer)
+    memset(buffer, 0, brick_bytes(shelf));
+
+  bool ok = buffer && shelf->load(shelf->source, &whole, error);
 
   if (ok) {
     vol_tile_copy(&whole, into);
@@ -293,7 +319,7 @@ bool vol_brick_read(VolBrick *brick, const VolTile *into, GError **error) {
   while (brick->is_loading)
     g_cond_wait(&cache.loaded, &cache.lock);
 
-  void *buffer = brick->buffer ? g_atomic_rc_box_acquire(brick->buffer) : NULL;
+  void *buffer = share_buffer(brick->buffer);
   bool must_load = !buffer && !brick->is_uniform && brick->slot < 0;
 
   if (brick->link.data) {

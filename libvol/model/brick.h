@@ -15,7 +15,7 @@ VolShelf *vol_shelf_ref(VolShelf *shelf);
 void vol_shelf_unref(VolShelf *shelf);
 
 /* A buffer for one brick, for vol_brick_new() to take or vol_brick_buffer_free() to drop. */
-void *vol_brick_buffer_new(const VolShelf *shelf);
+void *vol_brick_buffer_new(const VolShelf *shelf, GError **error);
 void vol_brick_buffer_free(void *buffer);
 
 /* With a NULL buffer, the shelf's loader gives the voxels when they are first read. */

@@ -139,7 +139,11 @@ static bool read_part(VolBricks *bricks, const int64_t origin[4], const VolTile 
 
 static bool write_part(VolBricks *bricks, const int64_t origin[4], const VolTile *part,
                        GError **error) {
-  void *buffer = vol_brick_buffer_new(bricks->shelf);
+  void *buffer = vol_brick_buffer_new(bricks->shelf, error);
+
+  if (!buffer)
+    return false;
+
   VolTile whole = vol_tile_make(buffer, bricks->voxel_size, origin, brick_shape);
 
   if (vol_tile_count_voxels(part) < vol_tile_count_voxels(&whole) &&

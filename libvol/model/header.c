@@ -70,6 +70,14 @@ VolHeader vol_header_make(VolType type, int64_t nx, int64_t ny, int64_t nz) {
   };
 }
 
+static bool has_known_kinds(const VolHeader *header) {
+  for (int axis = 0; axis < 3; axis++)
+    if (header->units[axis] > VOL_UNIT_MS)
+      return false;
+  return header->content <= VOL_CONTENT_MASK && header->space <= VOL_SPACE_SURVEY &&
+         header->axis <= VOL_AXIS_VECTOR;
+}
+
 bool vol_header_check(const VolHeader *header, GError **error) {
   const int64_t *shape = header->shape;
   double voxels = 1;
@@ -87,6 +95,9 @@ bool vol_header_check(const VolHeader *header, GError **error) {
                     (int)shape[0], (int)shape[1], (int)shape[2], (int)shape[3]);
   if (header->type < VOL_UINT8 || header->type > VOL_RGBA32)
     return vol_fail(error, VOL_ERROR_FORMAT, _("The voxel type is unknown"));
+  if (!has_known_kinds(header))
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("The content, space, unit or fourth axis is unknown"));
   if (header->channels < 1 || shape[3] % header->channels != 0)
     return vol_fail(error, VOL_ERROR_FORMAT, _("The channels do not divide the frames"));
   if (!isfinite(header->slope) || !isfinite(header->intercept))

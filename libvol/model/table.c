@@ -1,4 +1,5 @@
 #include "model/table.h"
+
 #include "core/base.h"
 #include "core/text.h"
 #include "model/data.h"

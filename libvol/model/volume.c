@@ -1,6 +1,7 @@
 #include "model/volume.h"
 
 #include "core/base.h"
+#include "core/file.h"
 #include "core/memory.h"
 #include "model/data.h"
 
@@ -146,9 +147,7 @@ static bool read_frame(const VolVolume *volume, VolType as, const VolTile *into,
   if (needs_conversion(volume, as) ? read_and_convert(volume, as, into, error)
                                    : volume->read(volume->source, into, error))
     return true;
-  if (volume->base.path)
-    g_prefix_error(error, "%s: ", volume->base.path);
-  return false;
+  return volume->base.path && vol_file_blame(volume->base.path, error);
 }
 
 static bool check_inside(const VolVolume *volume, const VolTile *tile, GError **error) {

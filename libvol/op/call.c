@@ -181,7 +181,7 @@ int vol_call_count_inputs(const VolCall *call, const char *port) {
 void *vol_call_get_nth_input(const VolCall *call, const char *port, int index) {
   GPtrArray *inputs = call->inputs[port_index(call, call->op->inputs, port)];
 
-  return index < (int)inputs->len ? inputs->pdata[index] : NULL;
+  return index >= 0 && index < (int)inputs->len ? inputs->pdata[index] : NULL;
 }
 
 void *vol_call_get_input(const VolCall *call, const char *port) {

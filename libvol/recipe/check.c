@@ -2,7 +2,7 @@
 #include "core/base.h"
 #include "core/file.h"
 #include "core/job.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "io/output.h"
 #include "model/data.h"
 #include "op/call.h"

@@ -1,7 +1,7 @@
 /* Words into the steps of a recipe. */
 #include "core/base.h"
 #include "core/text.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "op/param.h"
 #include "op/registry.h"
 #include "recipe/variables.h"

@@ -1,7 +1,7 @@
 /* Runs a recipe. */
 #include "core/base.h"
 #include "core/job.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "model/data.h"
 #include "op/call.h"
 #include "op/registry.h"

@@ -2,7 +2,7 @@
 
 #include "core/base.h"
 #include "core/text.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "op/registry.h"
 
 #define NAME_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"

@@ -23,6 +23,7 @@ ENVIRONMENT = {
     # LeakSanitizer can crash on the thread-local storage of libraries that are loaded late.
     "ASAN_OPTIONS": "exitcode=99:handle_sigill=1:allocator_may_return_null=1:"
                     "intercept_tls_get_addr=0",
+    "TSAN_OPTIONS": "exitcode=99:allocator_may_return_null=1:atexit_sleep_ms=0",
     "LSAN_OPTIONS": f"suppressions={ROOT}/tests/support/leaks.txt:print_suppressions=0",
 }
 

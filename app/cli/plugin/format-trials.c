@@ -1,6 +1,6 @@
 /* What must hold for every file format. It is tried on the files that it writes itself. */
 #include "core/base.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "samples.h"
 #include "trials.h"
 

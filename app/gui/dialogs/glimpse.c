@@ -1,7 +1,7 @@
 #include "dialogs/glimpse.h"
 
 #include "core/base.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "model/header.h"
 #include "recipe/document/document.h"
 #include "render/renderer.h"

@@ -5,7 +5,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "dialogs/figure-dialog.h"
-#include "io/load.h"
+#include "io/formats.h"
 #include "op/registry.h"
 #include "recipe/document/scene-file.h"
 #include "widgets/chooser.h"

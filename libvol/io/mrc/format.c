@@ -3,8 +3,8 @@
 
 #include "core/base.h"
 #include "io/extras.h"
+#include "io/formats.h"
 #include "io/frames.h"
-#include "io/load.h"
 #include "io/voxels.h"
 #include "model/data.h"
 #include "model/table.h"

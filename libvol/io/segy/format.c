@@ -1,7 +1,7 @@
 /* SEG-Y: the descriptor. */
 #include "io/segy/segy.h"
 
-#include "io/load.h"
+#include "io/formats.h"
 
 #define HEADER_BYTE(option, byte, text)                                                            \
   { .name = option, .type = VOL_PARAM_INT, .fallback = byte, .min = 1, .max = 237, .help = text }

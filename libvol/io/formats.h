@@ -1,7 +1,20 @@
-/* Choosing a format, for the library and its two programs. */
+/* Choosing a format, and giving it its options. */
 #pragma once
 
 #include <vol/format.h>
+
+/* A format's options are held by a call on an operation that has nothing else. */
+typedef struct {
+  VolOp op;
+  VolCall *call;
+} VolFormatOptions;
+
+/* Options of other formats are passed over, since one command may name files of several. */
+bool vol_format_options_set(VolFormatOptions *options, const VolFormat *format,
+                            const char *const *words, VolJob *job, GError **error);
+void vol_format_options_clear(VolFormatOptions *options);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VolFormatOptions, vol_format_options_clear)
 
 /* The format that would read the file. */
 const VolFormat *vol_format_for_reading(const char *path, VolKind kinds, const char *const *options,
