@@ -213,8 +213,9 @@ static void make_3d(VolCamera *camera, const VolScene *scene, const VolPane *pan
 
   /* The corners of a scan's box are empty, so they may fall outside the pane; its faces may not. */
   double longest = fmax(size.x, fmax(size.y, size.z)) / vol_vector_length(size);
+  bool is_scan = is_oriented(scene) && vol_scene_get_base(scene);
   double margin =
-    is_oriented(scene) && pane->view != VOL_VIEW_PLANES ? CLAMP(1.25 * longest, 0.82, 1.04) : 1.04;
+    is_scan && pane->view != VOL_VIEW_PLANES ? CLAMP(1.25 * longest, 0.82, 1.04) : 1.04;
 
   aim(camera, scene, right, up, middle);
 

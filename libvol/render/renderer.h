@@ -32,15 +32,15 @@ VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error);
 /* After its canvases. No wake-up comes once it returns. */
 void vol_renderer_free(VolRenderer *renderer);
 
-/* The bytes of GPU memory for voxels. The default follows the device. */
-void vol_renderer_set_budget(VolRenderer *renderer, uint64_t bytes);
-
 VolCanvas *vol_canvas_new(VolRenderer *renderer);
 void vol_canvas_free(VolCanvas *canvas);
 
 /* Fills the bound framebuffer, which has the pane's size and needs no depth buffer. It never waits
  * for a file, and does a few hundredths of a second's work; it sees by itself what has changed. If
- * a layer cannot be read, the others are still drawn, and the error is given once. */
+ * a layer cannot be read, the others are still drawn, and the error is given once.
+ *
+ * It expects the context's default state. It changes the viewport, the clear colour and the blend
+ * and depth functions, and leaves nothing bound but the framebuffer. */
 bool vol_canvas_draw(VolCanvas *canvas, const VolScene *scene, const VolPane *pane,
                      VolDrawFlags flags, VolDrawStatus *status, GError **error);
 
@@ -48,11 +48,11 @@ typedef struct {
   int width;
   int height;
   int frames;        /* of a turntable; 0 means 1 */
-  uint64_t budget;   /* 0 means the default */
+  uint64_t budget;   /* bytes of GPU memory for voxels; 0 follows the device */
   VolRecord *report; /* if not NULL, it is told the device, the resolution and the time taken */
 } VolFigure;
 
 /* The finished picture of the scene's view, with its decorations, at any size. It makes a context
- * of its own with no display, so call it on a thread that has none current. */
+ * of its own with no display, and then puts back the thread's EGL context, if there was one. */
 VolImage *vol_scene_draw_figure(const VolScene *scene, const VolFigure *figure, VolJob *job,
                                 GError **error);

@@ -32,9 +32,19 @@ VolScene *vol_scene_copy(const VolScene *scene) {
   return copy;
 }
 
+/* The first label's red would be lost in a survey's own. */
+static void style_over(VolLayer *layer, const VolLayer *base) {
+  vol_layer_style_as_overlay(layer);
+  if (base->colormap == VOL_COLORMAP_SEISMIC && layer->colormap == VOL_COLORMAP_LABELS &&
+      vol_layer_get_header(layer)->content == VOL_CONTENT_MASK)
+    layer->colour = vol_colour_from_hex(0x00c030);
+}
+
 void vol_scene_add(VolScene *scene, VolLayer *layer) {
-  if (vol_layer_get_header(layer) && vol_scene_get_base(scene))
-    vol_layer_style_as_overlay(layer);
+  const VolLayer *base = vol_scene_get_base(scene);
+
+  if (vol_layer_get_header(layer) && base)
+    style_over(layer, base);
   g_ptr_array_add(scene->layers, layer);
   if (scene->layers->len > 1)
     return;

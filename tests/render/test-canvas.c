@@ -28,6 +28,9 @@ typedef struct {
   int64_t painted_below; /* x */
 } Source;
 
+/* The most texels that a texture may have, on a small card. */
+static int64_t room;
+
 static bool read_source(void *data, const VolTile *into, GError **error) {
   Source *source = data;
 
@@ -69,6 +72,7 @@ static Window open_window(Source *source, int64_t side) {
 }
 
 static void close_window(Window *window) {
+  room = INT64_MAX;
   vol_canvas_free(window->canvas);
   vol_renderer_free(window->renderer);
   vol_headless_free(window->headless);
@@ -206,5 +210,119 @@ TEST(a_file_that_fails_is_reported_once) {
     g_async_queue_pop(window.wakes);
   ck_assert_str_eq(error->message, "gone");
   ck_assert_int_eq(settle(&window, VOL_VIEW_AXIAL), 1);
+}
+END_TEST
+
+static GLint get_integer(GLenum name) {
+  GLint value;
+
+  glGetIntegerv(name, &value);
+  return value;
+}
+
+TEST(the_callers_context_is_left_as_it_was) {
+  static const GLenum names[] = {GL_CURRENT_PROGRAM,
+                                 GL_VERTEX_ARRAY_BINDING,
+                                 GL_ACTIVE_TEXTURE,
+                                 GL_DRAW_FRAMEBUFFER_BINDING,
+                                 GL_READ_FRAMEBUFFER_BINDING,
+                                 GL_UNPACK_ALIGNMENT,
+                                 GL_UNPACK_ROW_LENGTH,
+                                 GL_BLEND,
+                                 GL_DEPTH_TEST,
+                                 GL_TEXTURE_BINDING_2D,
+                                 GL_TEXTURE_BINDING_3D};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(VolJob) job = vol_job_new();
+  Source source = {0};
+  g_auto(Window) window = open_window(&source, 20);
+  GLint before[G_N_ELEMENTS(names)];
+
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+    before[i] = get_integer(names[i]);
+  settle(&window, VOL_VIEW_QUAD);
+
+  g_autoptr(VolImage) figure = vol_scene_draw_figure(window.scene, &(VolFigure){8, 8}, job, &error);
+
+  ck_assert_ok(figure);
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+    ck_assert_int_eq(get_integer(names[i]), before[i]);
+  settle(&window, VOL_VIEW_AXIAL);
+  ck_assert_int_eq(read_red(SIDE / 2), 200);
+}
+END_TEST
+
+/* For more than there is room for, the driver is asked for what it cannot give, so that it fails in
+ * its own way. */
+static PFNGLTEXSTORAGE3DPROC store_3d;
+static PFNGLTEXSTORAGE2DPROC store_2d;
+
+static void store_3d_if_room(GLenum target, GLsizei levels, GLenum format, GLsizei width,
+                             GLsizei height, GLsizei depth) {
+  if ((int64_t)width * height * depth <= room)
+    store_3d(target, levels, format, width, height, depth);
+  else
+    store_3d(target, levels, GL_RGBA32F, 2048, 2048, 2048);
+}
+
+static void store_2d_if_room(GLenum target, GLsizei levels, GLenum format, GLsizei width,
+                             GLsizei height) {
+  if ((int64_t)width * height <= room)
+    store_2d(target, levels, format, width, height);
+  else
+    store_2d(target, levels, GL_RGBA32F, 16384, 16384);
+}
+
+static Window open_on_small_card(Source *source, int64_t side, int64_t texels) {
+  g_setenv("LIBGL_ALWAYS_SOFTWARE", "1", true);
+
+  Window window = open_window(source, side);
+
+  /* Epoxy finds a function when it is first called. */
+  glDeleteTextures(1, &(GLuint){vol_gl_texture_new(GL_R8, GL_NEAREST, 1, 1, 1)});
+  room = texels;
+  store_3d = store_3d ?: glTexStorage3D;
+  store_2d = store_2d ?: glTexStorage2D;
+  glTexStorage3D = store_3d_if_room;
+  glTexStorage2D = store_2d_if_room;
+  return window;
+}
+
+TEST(a_full_card_shows_a_coarser_level) {
+  Source source = {0};
+  g_auto(Window) window = open_on_small_card(&source, 128, 64 * 64 * 64);
+
+  window.scene->full_resolution = true;
+  settle(&window, VOL_VIEW_VOLUME);
+  ck_assert(window.status.is_limited);
+  ck_assert_int_eq(window.status.reduction, 2);
+  ck_assert_int_gt(read_red(SIDE / 2), 50);
+}
+END_TEST
+
+TEST(a_card_with_no_room_for_voxels_is_reported_once) {
+  g_autoptr(GError) error = NULL;
+  Source source = {0};
+  g_auto(Window) window = open_on_small_card(&source, 20, 0);
+
+  ck_assert(!draw(&window, VOL_VIEW_AXIAL, 0, &error));
+  ck_assert_ptr_nonnull(strstr(error->message, "graphics card is out of memory"));
+  ck_assert_int_eq(settle(&window, VOL_VIEW_AXIAL), 1);
+}
+END_TEST
+
+TEST(a_picture_with_no_room_is_drawn_once_there_is) {
+  g_autoptr(GError) error = NULL;
+  Source source = {0};
+  g_auto(Window) window = open_on_small_card(&source, 16, SIDE * SIDE / 2);
+
+  settle(&window, VOL_VIEW_AXIAL);
+  while (draw(&window, VOL_VIEW_VOLUME, 0, &error))
+    ck_assert(window.status.again);
+  ck_assert_ptr_nonnull(strstr(error->message, "graphics card is out of memory"));
+
+  room = INT64_MAX;
+  settle(&window, VOL_VIEW_VOLUME);
+  ck_assert_int_gt(read_red(SIDE / 2), 50);
 }
 END_TEST

@@ -217,3 +217,9 @@ def test_occlusion_darkens_corners_and_shadows_fall_away_from_the_light():
     shadowed = look(*words, "--shadows")
     assert share(shadowed, 9, -9) < 0.6
     assert share(shadowed, -9, 9) > 0.95
+
+
+def test_a_mesh_is_in_the_picture_out_to_the_corners_of_its_box():
+    vol("isosurface", write_block(), "--level", 0.5, "-o", "block.ply")
+    picture = look("block.ply", "--azimuth", 45, "--elevation", 55)
+    assert picture[MIDDLE].any() and not picture[[0, -1]].any() and not picture[:, [0, -1]].any()

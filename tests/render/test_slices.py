@@ -242,3 +242,9 @@ def test_edges_lie_where_a_volume_changes_fastest():
                      "axial", "--zoom", 1 / FILLED, "--convention", "neurological", "--window",
                      "0,255:0,200", "--compare", "edges", size=(100, 100))
     assert set(np.flatnonzero(picture[50, :, 0])) in ({64}, {65}, {64, 65})
+
+
+def test_a_mask_stands_out_from_a_survey(dense):
+    vol("threshold", dense / "cube.sgy", "--min", 0, "-o", "mask.h5")
+    picture = render(dense / "cube.sgy", "mask.h5", "--view", "sagittal")
+    assert (picture[..., 1] > picture[..., 0] + 20).sum() > 500

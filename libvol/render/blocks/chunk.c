@@ -121,17 +121,13 @@ VolChunkBatch *vol_chunk_batch_new(VolVolume *snapshot) {
   batch->snapshot = vol_ref(snapshot);
   batch->sets = g_array_new(false, false, sizeof(VolChunkSet));
   g_array_set_clear_func(batch->sets, clear_set);
+  batch->errand = (VolErrand){read_set, batch, batch->sets};
   return batch;
 }
 
 void vol_chunk_batch_free(VolChunkBatch *batch) {
-  if (batch->thread) {
-    vol_job_cancel(batch->job);
-    g_thread_join(batch->thread);
-    vol_job_free(batch->job);
-  }
+  vol_errand_clear(&batch->errand);
   g_array_unref(batch->sets);
-  g_clear_error(&batch->error);
   vol_unref(batch->snapshot);
   g_free(batch);
 }
@@ -140,25 +136,4 @@ void vol_chunk_batch_add(VolChunkBatch *batch, const int64_t origin[3]) {
   VolChunkSet set = {{origin[0], origin[1], origin[2]}};
 
   g_array_append_val(batch->sets, set);
-}
-
-void vol_chunk_batch_read(VolChunkBatch *batch, VolJob *job) {
-  vol_job_parallel(job, batch->sets->len, read_set, batch, &batch->error);
-  g_atomic_int_set(&batch->is_done, true);
-}
-
-static void *read_and_wake(void *data) {
-  VolChunkBatch *batch = data;
-
-  vol_chunk_batch_read(batch, batch->job);
-  if (batch->wake)
-    batch->wake(batch->wake_data);
-  return NULL;
-}
-
-void vol_chunk_batch_start(VolChunkBatch *batch, VolWake wake, void *data) {
-  batch->job = vol_job_new();
-  batch->wake = wake;
-  batch->wake_data = data;
-  batch->thread = g_thread_new("chunks", read_and_wake, batch);
 }

@@ -5,7 +5,7 @@
  * eight is solid, so one distance field serves every look. */
 #pragma once
 
-#include "render/renderer.h"
+#include "render/voxels/errand.h"
 
 #include <vol/world.h>
 
@@ -33,13 +33,7 @@ typedef struct {
 typedef struct {
   VolVolume *snapshot;
   GArray *sets;
-
-  GThread *thread;
-  VolJob *job;
-  VolWake wake;
-  void *wake_data;
-  GError *error;
-  int is_done;
+  VolErrand errand;
 } VolChunkBatch;
 
 VolChunkBatch *vol_chunk_batch_new(VolVolume *snapshot);
@@ -48,9 +42,5 @@ VolChunkBatch *vol_chunk_batch_new(VolVolume *snapshot);
 void vol_chunk_batch_free(VolChunkBatch *batch);
 
 void vol_chunk_batch_add(VolChunkBatch *batch, const int64_t origin[3]);
-
-/* Either reads now, or starts a thread that calls `wake` when it is done. */
-void vol_chunk_batch_read(VolChunkBatch *batch, VolJob *job);
-void vol_chunk_batch_start(VolChunkBatch *batch, VolWake wake, void *data);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VolChunkBatch, vol_chunk_batch_free)

@@ -10,8 +10,6 @@
 /* Regions. The first batch after a change is small, so that an edit shows at once. */
 enum { FIRST_BATCH = 32, LARGEST_BATCH = 256 };
 
-enum { LARGEST_SOFTWARE_TEXTURE = 1 << 30 };
-
 typedef struct {
   int slots[VOL_REGION_CHUNKS];
   bool is_stale;
@@ -57,7 +55,6 @@ static void send_palette(VolTerrain *terrain, const VolBlockMaterial *materials)
   }
   vol_gl_texture_clear(&terrain->palette);
   terrain->palette = vol_gl_texture_new(GL_RGBA8, GL_NEAREST, 256, 2, 0);
-  glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
   glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 256, 2, GL_RGBA, GL_UNSIGNED_BYTE, rows);
 }
 
@@ -247,10 +244,8 @@ static bool make_room(VolTerrain *terrain, const VolPass *pass, const int64_t or
 static bool receive(VolTerrain *terrain, const VolPass *pass, GError **error) {
   g_autoptr(VolChunkBatch) batch = g_steal_pointer(&terrain->batch);
 
-  if (batch->error) {
-    g_propagate_error(error, g_steal_pointer(&batch->error));
+  if (!vol_errand_check(&batch->errand, error))
     return false;
-  }
 
   terrain->version = 0;
   for (guint i = 0; i < batch->sets->len; i++) {
@@ -266,7 +261,7 @@ static bool receive(VolTerrain *terrain, const VolPass *pass, GError **error) {
 
 /* Goes on until it is done, or has to wait for a thread. */
 static bool load(VolTerrain *terrain, const VolPass *pass, GError **error) {
-  while (!terrain->batch || g_atomic_int_get(&terrain->batch->is_done)) {
+  while (!terrain->batch || vol_errand_is_done(&terrain->batch->errand)) {
     if (terrain->batch && !receive(terrain, pass, error))
       return false;
 
@@ -274,10 +269,10 @@ static bool load(VolTerrain *terrain, const VolPass *pass, GError **error) {
     if (!terrain->batch)
       break;
     if (!pass->job) {
-      vol_chunk_batch_start(terrain->batch, pass->renderer->wake, pass->renderer->wake_data);
+      vol_errand_start(&terrain->batch->errand, pass->renderer->wake, pass->renderer->wake_data);
       break;
     }
-    vol_chunk_batch_read(terrain->batch, pass->job);
+    vol_errand_run(&terrain->batch->errand, pass->job);
   }
   return true;
 }
@@ -286,7 +281,7 @@ static void make_pool(VolTerrain *terrain, const VolRenderer *renderer) {
   uint64_t bytes = renderer->budget;
 
   vol_chunk_pool_init(&terrain->pool,
-                      renderer->is_software ? MIN(bytes, LARGEST_SOFTWARE_TEXTURE) : bytes,
+                      renderer->is_software ? MIN(bytes, VOL_LARGEST_SOFTWARE_TEXTURE) : bytes,
                       renderer->texture_limit);
 }
 

@@ -46,7 +46,8 @@ bool vol_trace_prepare(const VolPass *pass, GError **error) {
   VolVector sun = find_sun(scene->hour);
 
   if (!vol_gl_use(pass->renderer->programs, definitions,
-                  "view.glsl blocks.glsl sky.glsl ground.glsl water.glsl world.comp", error))
+                  "view.glsl pixel.glsl blocks.glsl sky.glsl ground.glsl water.glsl world.comp",
+                  error))
     return false;
 
   vol_terrain_bind(pass->terrain);

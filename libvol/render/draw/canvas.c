@@ -49,6 +49,15 @@ static uint64_t choose_budget(bool is_software) {
   return kibibytes > 0 ? (uint64_t)kibibytes * 512 : MIN(vol_machine_get_memory() / 8, 2 * GIB);
 }
 
+/* Another context is sure to see changes to shared objects only once they are complete, and it has
+ * bound the objects anew (OpenGL 4.3, section 5.3). */
+static void hand_over(VolRenderer *renderer) {
+  vol_gl_unbind();
+  glDeleteSync(renderer->last_drawing);
+  renderer->last_drawing = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  glFlush();
+}
+
 VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
   const char *name = (const char *)glGetString(GL_RENDERER);
 
@@ -71,19 +80,17 @@ VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
   renderer->stores = g_ptr_array_new();
   renderer->shapes = g_ptr_array_new();
   glGetIntegerv(GL_MAX_3D_TEXTURE_SIZE, &renderer->texture_limit);
+  hand_over(renderer);
   return renderer;
 }
 
 void vol_renderer_free(VolRenderer *renderer) {
+  glDeleteSync(renderer->last_drawing);
   g_hash_table_unref(renderer->programs);
   vol_gl_texture_clear(&renderer->palette);
   g_ptr_array_unref(renderer->stores);
   g_ptr_array_unref(renderer->shapes);
   g_free(renderer);
-}
-
-void vol_renderer_set_budget(VolRenderer *renderer, uint64_t bytes) {
-  renderer->budget = bytes;
 }
 
 static void clear_holding(void *data) {
@@ -298,14 +305,17 @@ bool vol_canvas_draw_region(VolCanvas *canvas, const VolScene *scene, const VolP
     pass.pane = &g_array_index(parts, VolPane, i);
     ok = draw_part(canvas, pass, region, framebuffer, ok ? error : NULL) && ok;
   }
-
-  /* Other contexts may use the textures next. */
-  glFlush();
-  return ok && vol_gl_check(error);
+  return vol_gl_check(ok ? error : NULL) && ok;
 }
 
 bool vol_canvas_draw(VolCanvas *canvas, const VolScene *scene, const VolPane *pane,
                      VolDrawFlags flags, VolDrawStatus *status, GError **error) {
-  return vol_canvas_draw_region(canvas, scene, pane, (VolRect){0, 0, pane->width, pane->height},
-                                flags, NULL, status, error);
+  VolRect all = {0, 0, pane->width, pane->height};
+
+  glWaitSync(canvas->renderer->last_drawing, 0, GL_TIMEOUT_IGNORED);
+
+  bool ok = vol_canvas_draw_region(canvas, scene, pane, all, flags, NULL, status, error);
+
+  hand_over(canvas->renderer);
+  return ok;
 }

@@ -1,6 +1,7 @@
 #include "render/draw/cast.h"
 
 #include "core/base.h"
+#include "render/draw/signature.h"
 #include "render/voxels/store.h"
 
 /* As in march.glsl. */
@@ -18,17 +19,6 @@ typedef struct {
   float columns[COLUMNS][4];
   int visible[COLUMNS + 1]; /* how many columns before each are not clear */
 } Table;
-
-uint64_t vol_hash(const void *bytes, size_t length, uint64_t seed) {
-  for (size_t i = 0; i < length; i++)
-    seed = (seed ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-  return seed;
-}
-
-uint64_t vol_layer_hash_look(const VolLayer *layer, uint64_t seed) {
-  return vol_hash(&layer->visible, sizeof *layer - offsetof(VolLayer, visible),
-                  seed + layer->serial);
-}
 
 /* An isosurface is a step from clear to solid, at the middle column. */
 static VolTransfer make_step(const VolLayer *layer) {
@@ -154,14 +144,14 @@ static char *define(const VolPass *pass, VolSurfaces surfaces, int count, bool h
   GString *text = g_string_new("const int VOLUME = 0, ISO = 1, MIP = 2, XRAY = 3;\n");
 
   g_string_append_printf(text, "const int MODE = %s;\n", modes[pass->pane->view - VOL_VIEW_VOLUME]);
-  g_string_append_printf(text, "const int SHARED = %d;\n", pass->renderer->is_software ? 1 : 4);
+  g_string_append_printf(text, "const int GROUP_SIZE = %d;\n", pass->scene->step <= 0.5 ? 2 : 1);
   g_string_append_printf(
     text,
     "const bool HAS_VOLUMES = bool(%d), HAS_BASE = bool(%d), HAS_SOLIDS = bool(%d),\n"
-    "  HAS_GLASS = bool(%d), SHADING = bool(%d), LIGHTING = bool(%d);\n"
+    "  HAS_GLASS = bool(%d), SHADING = bool(%d), LIGHTING = bool(%d), IN_SOFTWARE = bool(%d);\n"
     "#define EACH_OVERLAY(F)",
     count > 0, has_base, surfaces.has_solids, surfaces.has_glass, pass->scene->shading,
-    vol_cast_has_lighting(pass));
+    vol_cast_has_lighting(pass), pass->renderer->is_software);
   for (int i = has_base; i < count; i++)
     g_string_append_printf(text, " F(%d)", i);
   return g_string_free(g_string_append_c(text, '\n'), false);
@@ -182,8 +172,8 @@ bool vol_cast_prepare(const VolPass *pass, VolSurfaces surfaces, VolTransferText
                   items[0]->store->texels.kind != VOL_TEXELS_LABELS;
   g_autofree char *definitions = define(pass, surfaces, count, has_base);
   const char *shaders = g_getenv("VOL_PLAIN_RAYS")
-                          ? "view.glsl layers.glsl march.glsl occlude.glsl plain.comp"
-                          : "view.glsl layers.glsl march.glsl occlude.glsl cast.comp";
+                          ? "view.glsl pixel.glsl layers.glsl march.glsl occlude.glsl plain.comp"
+                          : "view.glsl pixel.glsl layers.glsl march.glsl occlude.glsl cast.comp";
 
   if (!vol_pass_use_layers(pass, items, count, definitions, shaders, error))
     return false;

@@ -23,7 +23,3 @@ bool vol_cast_prepare(const VolPass *pass, VolSurfaces surfaces, VolTransferText
 
 /* Whether the pass has ambient occlusion or shadows. */
 bool vol_cast_has_lighting(const VolPass *pass);
-
-/* A number that changes with anything that could change a layer's look. */
-uint64_t vol_layer_hash_look(const VolLayer *layer, uint64_t seed);
-uint64_t vol_hash(const void *bytes, size_t length, uint64_t seed);

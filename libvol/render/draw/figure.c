@@ -23,7 +23,8 @@ typedef struct {
   double reduction;
   bool is_limited;
   double reach;
-  GArray *seconds; /* that each frame took to draw */
+  bool has_content; /* some frame has more than one colour */
+  GArray *seconds;  /* that each frame took to draw */
 } Work;
 
 static bool draw_tile(Work *work, VolRect rect, uint32_t *pixels, double *seconds, GError **error) {
@@ -73,6 +74,8 @@ static bool draw_frame(Work *work, int frame, GError **error) {
         return false;
 
   g_array_append_val(work->seconds, seconds);
+  work->has_content =
+    work->has_content || memcmp(pixels, pixels + 1, (count - 1) * sizeof *pixels) != 0;
   decorate(work, pixels);
   vol_trim(work->image->pixels, frame * count * sizeof *pixels, count * sizeof *pixels);
   return true;
@@ -90,6 +93,22 @@ static void report(const Work *work, VolRecord *record) {
                       g_array_index(work->seconds, double, (work->seconds->len - 1) / 2));
 }
 
+static void warn(const Work *work) {
+  if (!work->has_content)
+    vol_job_warn(work->job,
+                 _("The view is all one colour. Check that the layers have values there, "
+                   "and that --window, --threshold or --level suit them"));
+  if (work->is_limited)
+    vol_job_warn(
+      work->job,
+      _("Only 1/%d resolution fits the memory. For more, zoom in, crop, or raise --gpu-memory"),
+      (int)work->reduction);
+  if (work->reach > 0)
+    vol_job_warn(work->job,
+                 _("Only the nearest %d blocks fit the memory. For more, raise --gpu-memory"),
+                 (int)work->reach);
+}
+
 static bool draw_frames(Work *work, VolRecord *record, GError **error) {
   double azimuth = work->scene->azimuth;
   int frames = work->image->frames;
@@ -100,15 +119,7 @@ static bool draw_frames(Work *work, VolRecord *record, GError **error) {
     if (!draw_frame(work, frame, error))
       return false;
   }
-  if (work->is_limited)
-    vol_job_warn(
-      work->job,
-      _("Only 1/%d resolution fits the memory. For more, zoom in, crop, or raise --gpu-memory"),
-      (int)work->reduction);
-  if (work->reach > 0)
-    vol_job_warn(work->job,
-                 _("Only the nearest %d blocks fit the memory. For more, raise --gpu-memory"),
-                 (int)work->reach);
+  warn(work);
   if (record)
     report(work, record);
   return true;

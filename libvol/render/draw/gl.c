@@ -9,6 +9,9 @@ static const struct {
 #include "render/shaders.h"
 };
 
+/* The shaders use so many. */
+enum { TEXTURE_UNITS = 30, IMAGE_UNITS = 2 };
+
 /* Asking the driver would make it wait for its own thread. */
 static _Thread_local GLuint current;
 
@@ -147,12 +150,33 @@ void vol_gl_bind(int unit, GLenum target, GLuint texture) {
   glBindTexture(target, texture);
 }
 
+void vol_gl_unbind(void) {
+  for (int unit = TEXTURE_UNITS - 1; unit >= 0; unit--) {
+    vol_gl_bind(unit, GL_TEXTURE_2D, 0);
+    vol_gl_bind(unit, GL_TEXTURE_3D, 0);
+  }
+  for (int unit = 0; unit < IMAGE_UNITS; unit++)
+    glBindImageTexture(unit, 0, 0, GL_FALSE, 0, GL_READ_ONLY, GL_R8);
+  glBindBuffer(GL_ARRAY_BUFFER, 0);
+  glBindVertexArray(0);
+  glUseProgram(0);
+}
+
+/* A driver may keep a flag for each kind of error. Once memory has run out, others follow. */
+static GLenum take_errors(void) {
+  GLenum worst = GL_NO_ERROR;
+
+  for (GLenum code; (code = glGetError()) != GL_NO_ERROR && code != worst;)
+    worst = worst == GL_OUT_OF_MEMORY ? worst : code;
+  return worst;
+}
+
 bool vol_gl_check(GError **error) {
-  GLenum code = glGetError();
+  GLenum code = take_errors();
 
   if (code == GL_OUT_OF_MEMORY)
     return vol_fail(
-      error, VOL_ERROR_GPU,
+      error, VOL_ERROR_MEMORY,
       _("The graphics card is out of memory. Close other programs, show fewer layers, "
         "or give `vol render` a smaller --gpu-memory"));
   return code == GL_NO_ERROR ||

@@ -31,5 +31,9 @@ void vol_gl_texture_clear(GLuint *texture);
 
 void vol_gl_bind(int unit, GLenum target, GLuint texture);
 
-/* Fails if any call has failed since the last check. */
+/* Leaves no texture, buffer or program bound. One that is deleted keeps its memory for as long as
+ * any context has it bound. */
+void vol_gl_unbind(void);
+
+/* Fails if any call has failed since the last check; with VOL_ERROR_MEMORY if one found no room. */
 bool vol_gl_check(GError **error);

@@ -8,10 +8,20 @@
 
 enum { MOST_DEVICES = 32 };
 
+/* What a thread draws with. */
+typedef struct {
+  EGLenum api;
+  EGLDisplay display;
+  EGLSurface draw;
+  EGLSurface read;
+  EGLContext context;
+} Binding;
+
 /* Displays are shared by the process, and so are never terminated. */
 struct VolHeadless {
   EGLDisplay display;
   EGLContext context;
+  Binding before;
 };
 
 static bool try_display(VolHeadless *headless, EGLenum platform, void *device) {
@@ -37,11 +47,16 @@ static bool try_display(VolHeadless *headless, EGLenum platform, void *device) {
   return false;
 }
 
+static bool offers(const char *extension) {
+  return epoxy_has_egl_extension(EGL_NO_DISPLAY, extension);
+}
+
 static bool try_devices(VolHeadless *headless, bool in_software) {
   EGLDeviceEXT devices[MOST_DEVICES];
   EGLint count = 0;
 
-  if (epoxy_has_egl_extension(EGL_NO_DISPLAY, "EGL_EXT_device_base"))
+  if (offers("EGL_EXT_platform_device") &&
+      (offers("EGL_EXT_device_base") || offers("EGL_EXT_device_enumeration")))
     eglQueryDevicesEXT(MOST_DEVICES, devices, &count);
   for (int i = 0; i < count; i++) {
     const char *extensions = eglQueryDeviceStringEXT(devices[i], EGL_EXTENSIONS) ?: "";
@@ -62,10 +77,15 @@ static bool has_libraries(void) {
 static bool find_driver(VolHeadless *headless) {
   bool allows_gpu = g_strcmp0(g_getenv("LIBGL_ALWAYS_SOFTWARE"), "1") != 0;
 
-  return has_libraries() &&
-         ((allows_gpu && try_devices(headless, false)) || try_devices(headless, true) ||
-          (epoxy_has_egl_extension(EGL_NO_DISPLAY, "EGL_MESA_platform_surfaceless") &&
-           try_display(headless, EGL_PLATFORM_SURFACELESS_MESA, NULL)));
+  if (!has_libraries())
+    return false;
+
+  headless->before =
+    (Binding){eglQueryAPI(), eglGetCurrentDisplay(), eglGetCurrentSurface(EGL_DRAW),
+              eglGetCurrentSurface(EGL_READ), eglGetCurrentContext()};
+  return (allows_gpu && try_devices(headless, false)) || try_devices(headless, true) ||
+         (offers("EGL_MESA_platform_surfaceless") &&
+          try_display(headless, EGL_PLATFORM_SURFACELESS_MESA, NULL));
 }
 
 VolHeadless *vol_headless_new(int width, int height, GError **error) {
@@ -89,8 +109,12 @@ VolHeadless *vol_headless_new(int width, int height, GError **error) {
 }
 
 void vol_headless_free(VolHeadless *headless) {
+  const Binding *before = &headless->before;
+
   eglMakeCurrent(headless->display, NULL, NULL, NULL);
   eglDestroyContext(headless->display, headless->context);
   eglReleaseThread();
+  if (before->context && eglBindAPI(before->api))
+    eglMakeCurrent(before->display, before->draw, before->read, before->context);
   g_free(headless);
 }

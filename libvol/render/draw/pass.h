@@ -8,6 +8,9 @@
 /* The ray caster has four texture units for each. */
 enum { VOL_MOST_VOLUMES = 6 };
 
+/* In bytes. */
+enum { VOL_LARGEST_SOFTWARE_TEXTURE = 1 << 30 };
+
 struct VolRenderer {
   VolWake wake;
   void *wake_data;
@@ -15,6 +18,7 @@ struct VolRenderer {
   uint64_t budget;
   int texture_limit; /* along each axis */
   uint64_t changes;
+  GLsync last_drawing; /* in whichever context */
   GHashTable *programs;
   GLuint palette;    /* a row for each colour map */
   GPtrArray *stores; /* borrowed from the canvases that draw them */
@@ -56,6 +60,11 @@ static inline VolItem *vol_pass_get_item(const VolPass *pass, guint index) {
   return &g_array_index(pass->items, VolItem, index);
 }
 
+/* Whether a 3D view shows the three slices. */
+static inline bool vol_pass_has_planes(const VolPass *pass) {
+  return (pass->scene->planes && !pass->terrain) || pass->pane->view == VOL_VIEW_PLANES;
+}
+
 /* Sets what view.glsl declares. `shift` moves the picture by a fraction of a pixel. */
 void vol_pass_set_view(const VolPass *pass, const double shift[2]);
 
@@ -67,7 +76,8 @@ bool vol_pass_use_layers(const VolPass *pass, const VolItem *const *items, int c
 bool vol_pass_draw_slice(const VolPass *pass, const VolItem *item, const VolCamera *slice,
                          const double shift[2], GError **error);
 
-/* As vol_canvas_draw(), for a region of the pane, which the framebuffer is the size of. */
+/* As vol_canvas_draw(), for a region of the pane, which the framebuffer is the size of. With
+ * a job, the picture is in the framebuffer that this leaves bound for reading. */
 bool vol_canvas_draw_region(VolCanvas *canvas, const VolScene *scene, const VolPane *pane,
                             VolRect region, VolDrawFlags flags, VolJob *job, VolDrawStatus *status,
                             GError **error);

@@ -5,13 +5,14 @@
 #include "render/blocks/trace.h"
 #include "render/draw/cast.h"
 #include "render/draw/shape.h"
-#include "render/voxels/store.h"
+#include "render/draw/signature.h"
+#include "render/draw/target.h"
 
 /* The solid and the translucent surfaces; then the ray-cast picture, in full and as a draft. */
 enum { SOLID, GLASS, FULL, DRAFT, TARGETS };
 
-/* As in occlude.glsl, cast.comp, world.comp and present.comp. */
-enum { UNIT_SURFACES = 26, GROUP_WIDTH = 4, GROUP_HEIGHT = 16, COPY_GROUP = 16 };
+/* As in occlude.glsl, cast.comp and pixel.glsl. */
+enum { UNIT_SURFACES = 26, GROUP_WIDTH = 8, GROUP_HEIGHT = 16 };
 
 enum {
   LIT_SAMPLES = 12,
@@ -25,15 +26,8 @@ enum {
 #define TURN 0.035
 #define FIGURE_TURN 0.5
 
-typedef struct {
-  GLuint framebuffer;
-  GLuint colours;
-  GLuint depths;
-  int size[2];
-} Target;
-
 struct VolPicture {
-  Target targets[TARGETS];
+  VolTarget targets[TARGETS];
   VolTransferTexture transfer;
   double cost; /* seconds for a pixel */
   bool had_items;
@@ -51,50 +45,15 @@ VolPicture *vol_picture_new(const VolRenderer *renderer) {
   return picture;
 }
 
-static void clear_target(Target *target) {
-  glDeleteFramebuffers(1, &target->framebuffer);
-  vol_gl_texture_clear(&target->colours);
-  vol_gl_texture_clear(&target->depths);
-  *target = (Target){0};
-}
-
 void vol_picture_free(VolPicture *picture) {
   for (int i = 0; i < TARGETS; i++)
-    clear_target(&picture->targets[i]);
+    vol_target_clear(&picture->targets[i]);
   vol_gl_texture_clear(&picture->transfer.texture);
   g_free(picture);
 }
 
-/* Makes it unless it has this size already, and binds it. */
-static const Target *use_target(VolPicture *picture, int index, const int size[2]) {
-  Target *target = &picture->targets[index];
-  bool is_new = target->size[0] != size[0] || target->size[1] != size[1];
-
-  if (is_new) {
-    clear_target(target);
-    memcpy(target->size, size, sizeof target->size);
-    glGenFramebuffers(1, &target->framebuffer);
-  }
-  glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
-  if (!is_new)
-    return target;
-
-  target->colours =
-    vol_gl_texture_new(index < FULL ? GL_RGBA8 : GL_RGBA16F, GL_NEAREST, size[0], size[1], 0);
-  glFramebufferTexture(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, target->colours, 0);
-  if (index < FULL) {
-    target->depths = vol_gl_texture_new(GL_DEPTH_COMPONENT32F, GL_NEAREST, size[0], size[1], 0);
-    glFramebufferTexture(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, target->depths, 0);
-  }
-  return target;
-}
-
-static bool has_planes(const VolPass *pass) {
-  return (pass->scene->planes && !pass->terrain) || pass->pane->view == VOL_VIEW_PLANES;
-}
-
 static VolSurfaces find_surfaces(const VolPass *pass) {
-  VolSurfaces surfaces = {has_planes(pass)};
+  VolSurfaces surfaces = {vol_pass_has_planes(pass)};
 
   for (guint i = 0; i < pass->items->len; i++) {
     const VolItem *item = vol_pass_get_item(pass, i);
@@ -103,34 +62,6 @@ static VolSurfaces find_surfaces(const VolPass *pass) {
     surfaces.has_glass = surfaces.has_glass || (item->shape && item->layer->opacity < 1);
   }
   return surfaces;
-}
-
-/* Of all that the picture depends on. The slices' own settings count only if they are shown. */
-static uint64_t sign(const VolPass *pass) {
-  const VolScene *scene = pass->scene;
-  uint64_t hash = pass->pane->view;
-
-  hash = vol_hash(&pass->camera, sizeof pass->camera, hash);
-  hash = vol_hash(&pass->rect, sizeof pass->rect, hash);
-  hash = vol_hash(&scene->background, sizeof scene->background, hash);
-  hash = vol_hash(scene->clip, offsetof(VolScene, decorations) - offsetof(VolScene, clip), hash);
-  if (pass->terrain)
-    hash = vol_layer_hash_look(vol_scene_find_world(scene), hash + pass->terrain->version);
-  for (VolView view = VOL_VIEW_AXIAL; has_planes(pass) && view <= VOL_VIEW_SAGITTAL; view++) {
-    VolCamera slice = vol_camera_make(scene, &(VolPane){view, 1, 1});
-
-    hash = vol_hash(slice.from_world.m[2], sizeof slice.from_world.m[2], hash);
-  }
-
-  for (guint i = 0; i < pass->items->len; i++) {
-    const VolItem *item = vol_pass_get_item(pass, i);
-    const VolStore *store = item->store;
-    uint64_t voxels[] = {item->paged_level, store ? store->whole_version : 0,
-                         item->paged_level >= 0 ? store->atlas_version : 0};
-
-    hash = vol_layer_hash_look(item->layer, vol_hash(voxels, sizeof voxels, hash));
-  }
-  return hash;
 }
 
 static bool draw_planes(const VolPass *pass, const double shift[2], GError **error) {
@@ -150,13 +81,15 @@ static bool draw_surfaces(VolPicture *picture, const VolPass *pass, int index, c
                           const double shift[2], GError **error) {
   bool ok = true;
 
-  use_target(picture, index, size);
+  if (!vol_target_use(&picture->targets[index], size, true, error))
+    return false;
+
   glViewport(0, 0, size[0], size[1]);
   glClearColor(0, 0, 0, 0);
   glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
   glEnable(GL_DEPTH_TEST);
   glDepthFunc(GL_LEQUAL);
-  if (index == SOLID && has_planes(pass))
+  if (index == SOLID && vol_pass_has_planes(pass))
     ok = draw_planes(pass, shift, error);
 
   glDisable(GL_BLEND);
@@ -186,9 +119,9 @@ static int count_samples(const VolPass *pass) {
   return pass->job || pass->renderer->is_software ? 1 : WINDOW_SAMPLES;
 }
 
-/* Casts rows of the next pass into the draft or the full picture, and learns what that costs. */
-static bool cast_rows(VolPicture *picture, const VolPass *pass, int index, const int size[2],
-                      int first, int end, GError **error) {
+/* Draws the surfaces if a pass begins, and sets up the shader that traces its rays. */
+static bool prepare_rows(VolPicture *picture, const VolPass *pass, VolTarget *target,
+                         const int size[2], int first, int end, GError **error) {
   VolSurfaces surfaces = find_surfaces(pass);
 
   /* Roberts' R2 sequence, which starts in the middle of the pixel. */
@@ -199,12 +132,11 @@ static bool cast_rows(VolPicture *picture, const VolPass *pass, int index, const
       ((surfaces.has_solids && !draw_surfaces(picture, pass, SOLID, size, shift, error)) ||
        (surfaces.has_glass && !draw_surfaces(picture, pass, GLASS, size, shift, error))))
     return false;
-
-  GLuint colours = use_target(picture, index, size)->colours;
-
-  if (pass->terrain ? !vol_trace_prepare(pass, error)
-                    : !vol_cast_prepare(pass, surfaces, &picture->transfer, error))
+  if (!vol_target_use(target, size, false, error) ||
+      (pass->terrain ? !vol_trace_prepare(pass, error)
+                     : !vol_cast_prepare(pass, surfaces, &picture->transfer, error)))
     return false;
+
   vol_pass_set_view(pass, shift);
   VOL_GL_SET("target_size", size[0], size[1]);
   VOL_GL_SET("rows", first, end);
@@ -213,7 +145,18 @@ static bool cast_rows(VolPicture *picture, const VolPass *pass, int index, const
     vol_gl_bind(UNIT_SURFACES + 2 * surface, GL_TEXTURE_2D, picture->targets[surface].colours);
     vol_gl_bind(UNIT_SURFACES + 2 * surface + 1, GL_TEXTURE_2D, picture->targets[surface].depths);
   }
-  glBindImageTexture(0, colours, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA16F);
+  glBindImageTexture(0, target->colours, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+  glBindImageTexture(1, target->mean, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA16F);
+  return true;
+}
+
+/* Casts rows of the next pass into the draft or the full picture, and learns what that costs. */
+static bool cast_rows(VolPicture *picture, const VolPass *pass, int index, const int size[2],
+                      int first, int end, GError **error) {
+  VolSurfaces surfaces = find_surfaces(pass);
+
+  if (!prepare_rows(picture, pass, &picture->targets[index], size, first, end, error))
+    return false;
 
   /* Surfaces take as long at any resolution, so they do not count toward the cost. */
   if (surfaces.has_solids || surfaces.has_glass)
@@ -275,34 +218,21 @@ static bool refine(VolPicture *picture, const VolPass *pass, GError **error) {
   return true;
 }
 
-/* Until the first full pass is complete, the draft is shown: a seam would draw the eye. */
-static void present(const VolPicture *picture, GLuint framebuffer, VolRect to) {
-  const Target *from = &picture->targets[picture->passes > 0 ? FULL : DRAFT];
+/* Until the first full pass is complete, the draft is shown: a seam would draw the eye. A figure of
+ * nothing else is read from where it is, since data-centre cards blit about as slowly as they cast.
+ */
+static void present(const VolPicture *picture, const VolPass *pass, GLuint framebuffer, int x,
+                    int y) {
+  const VolTarget *from = &picture->targets[picture->passes > 0 ? FULL : DRAFT];
 
   glBindFramebuffer(GL_READ_FRAMEBUFFER, from->framebuffer);
   glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
-  glBlitFramebuffer(0, 0, from->size[0], from->size[1], to.x, to.y, to.x + to.width,
-                    to.y + to.height, GL_COLOR_BUFFER_BIT,
+  if (pass->job && vol_view_is_3d(pass->scene->view))
+    return;
+  glBlitFramebuffer(0, 0, from->size[0], from->size[1], x, y, x + pass->rect.width,
+                    y + pass->rect.height, GL_COLOR_BUFFER_BIT,
                     picture->passes > 0 ? GL_NEAREST : GL_LINEAR);
-}
-
-/* A figure's target is an 8-bit texture. Data-centre cards fill it much faster by computing than by
- * a blit, for which they have little hardware. */
-static bool present_figure(const VolPicture *picture, const VolPass *pass, GLuint framebuffer,
-                           VolRect to, GError **error) {
-  GLint target;
-
-  if (!vol_gl_use(pass->renderer->programs, "", "present.comp", error))
-    return false;
-  glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
-  glGetFramebufferAttachmentParameteriv(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
-                                        GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME, &target);
-  glBindImageTexture(0, picture->targets[FULL].colours, 0, GL_FALSE, 0, GL_READ_ONLY, GL_RGBA16F);
-  glBindImageTexture(1, target, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
-  VOL_GL_SET("corner", to.x, to.y);
-  glDispatchCompute(vol_ceil_div(to.width, COPY_GROUP), vol_ceil_div(to.height, COPY_GROUP), 1);
-  glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
-  return true;
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
 }
 
 bool vol_picture_draw(VolPicture *picture, const VolPass *pass, GLuint framebuffer, int x, int y,
@@ -316,20 +246,18 @@ bool vol_picture_draw(VolPicture *picture, const VolPass *pass, GLuint framebuff
     return true;
   }
 
-  uint64_t signature = sign(pass);
+  uint64_t signature = vol_pass_sign(pass);
   bool is_current = signature == picture->signature && (pass->is_moving || !picture->is_rough);
-  VolRect to = {x, y, pass->rect.width, pass->rect.height};
   bool has_drafted = false;
   bool ok = is_current || restart(picture, pass, &has_drafted, error);
   bool is_draft_enough = has_drafted || (is_current && pass->is_moving);
 
   ok = ok && (is_draft_enough || refine(picture, pass, error));
   picture->signature = ok ? signature : 0;
-  if (ok && pass->job)
-    ok = present_figure(picture, pass, framebuffer, to, error);
-  else if (ok)
-    present(picture, framebuffer, to);
-  glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+  if (ok)
+    present(picture, pass, framebuffer, x, y);
+  else
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
   if (ok && !pass->is_moving && picture->passes < count_samples(pass))
     pass->status->again = true;
   return ok;

@@ -5,6 +5,9 @@
 
 enum { SECTION_COLOUR = 0xffb340 };
 
+/* The longest buffer texture that OpenGL promises. */
+enum { MOST_SEGMENTS = 1 << 16 };
+
 static VolVector locate(const VolAffine *to_pixels, const float position[3]) {
   return vol_affine_map(to_pixels, (VolVector){position[0], position[1], position[2]});
 }
@@ -73,12 +76,16 @@ static void draw_segments(const GArray *ends) {
 
   glGenBuffers(1, &buffer);
   glBindBuffer(GL_ARRAY_BUFFER, buffer);
-  glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)(ends->len * sizeof(float)), ends->data,
-               GL_STATIC_DRAW);
   glGenTextures(1, &texture);
   vol_gl_bind(0, GL_TEXTURE_BUFFER, texture);
-  glTexBuffer(GL_TEXTURE_BUFFER, GL_RGBA32F, buffer);
-  glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(ends->len / 4 * 6));
+  for (size_t first = 0; first < ends->len / 4; first += MOST_SEGMENTS) {
+    size_t count = MIN(ends->len / 4 - first, MOST_SEGMENTS);
+
+    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)(count * sizeof(float[4])),
+                 &g_array_index(ends, float, 4 * first), GL_STATIC_DRAW);
+    glTexBuffer(GL_TEXTURE_BUFFER, GL_RGBA32F, buffer);
+    glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(6 * count));
+  }
   vol_gl_texture_clear(&texture);
   glDeleteBuffers(1, &buffer);
 }
@@ -120,8 +127,7 @@ bool vol_shape_draw_section(const VolPass *pass, const VolLayer *layer, GError *
     VolColour colour = vol_colour_from_hex(GPOINTER_TO_UINT(hex));
 
     VOL_GL_SET("colour", colour.red, colour.green, colour.blue, layer->opacity);
-    if (((GArray *)ends)->len > 0)
-      draw_segments(ends);
+    draw_segments(ends);
   }
   return true;
 }

@@ -28,6 +28,7 @@ struct VolShape {
   VolRenderer *renderer;
   void *data;
   GLuint buffers[BUFFERS]; /* filled when it is first drawn in 3D */
+  bool has_failed;         /* they could not be, and that has been reported */
   GArray *batches;
   GHashTable *textures; /* from a VolTexture to its name in OpenGL */
 };
@@ -171,6 +172,16 @@ static bool upload(VolShape *shape, const VolLayer *layer, GError **error) {
   return vol_gl_check(error);
 }
 
+/* A shape fails once, and is then left out. */
+static bool provide_buffers(VolShape *shape, const VolLayer *layer, GError **error) {
+  if (shape->buffers[POSITIONS] || upload(shape, layer, error))
+    return true;
+  glDeleteBuffers(BUFFERS, shape->buffers);
+  memset(shape->buffers, 0, sizeof shape->buffers);
+  shape->has_failed = true;
+  return false;
+}
+
 /* Of every `stride` vertices, the first. */
 static void feed(GLuint location, GLuint buffer, int stride) {
   if (!buffer)
@@ -240,9 +251,9 @@ bool vol_shape_draw(const VolPass *pass, const VolItem *item, const double shift
   double width = triangles ? SPLAT * pass->camera.radius * pass->camera.density
                            : 2 * layer->line_width * pass->pane->scale;
 
-  if (vertices->count == 0 || (triangles && triangles->count == 0))
+  if (vertices->count == 0 || (triangles && triangles->count == 0) || item->shape->has_failed)
     return true;
-  if ((!buffers[POSITIONS] && !upload(item->shape, layer, error)) ||
+  if (!provide_buffers(item->shape, layer, error) ||
       !vol_gl_use(pass->renderer->programs,
                   triangles ? "#define POINTS false\n" : "#define POINTS true\n",
                   "view.glsl shape.vert shape.frag", error))
@@ -267,7 +278,12 @@ bool vol_shape_draw(const VolPass *pass, const VolItem *item, const double shift
   for (guint i = 0; i < item->shape->batches->len; i++)
     draw_batch(&g_array_index(item->shape->batches, Batch, i), layer->colour.alpha == 0, stride);
 
-  for (GLuint location = POSITIONS; location <= UVS; location++)
+  /* The vertex array would keep the buffers alive. */
+  for (GLuint location = POSITIONS; location <= UVS; location++) {
     glDisableVertexAttribArray(location);
+    glBindVertexBuffer(location, 0, 0, 0);
+  }
+  glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, 0);
+  glDisable(GL_PROGRAM_POINT_SIZE);
   return true;
 }

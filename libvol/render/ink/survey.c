@@ -53,7 +53,7 @@ static void draw_edge(const VolInk *ink, const VolCamera *camera, const Edge *ed
   double length = hypot(end.x - start.x, end.y - start.y);
   double width = edge->last - edge->first;
 
-  if (length < LABEL_ROOM)
+  if (length < LABEL_ROOM || width == 0)
     return;
 
   double share = fmin(TICK_GAP / length, 0.5);
@@ -61,11 +61,13 @@ static void draw_edge(const VolInk *ink, const VolCamera *camera, const Edge *ed
   double low = fmin(edge->first, edge->last);
   double room = shift.x > 0 ? BOTTOM_ROOM : 0; /* for the texts in the corners */
 
-  for (double tick = ceil(low / step); tick * step <= low + fabs(width); tick++) {
+  for (int i = 0; i <= fabs(width) / step; i++) {
+    double tick = ceil(low / step) + i;
     VolVector world = vol_vector_move(edge->start, edge->span, (tick * step - edge->first) / width);
     VolVector at = vol_vector_move(vol_ink_project(ink, camera, world), shift, 1);
 
-    if (at.x < 0 || at.y < room || at.x > ink->width || at.y > ink->height - room)
+    if (tick * step > low + fabs(width) || at.x < 0 || at.y < room || at.x > ink->width ||
+        at.y > ink->height - room)
       continue;
     cairo_move_to(ink->cairo, vol_ink_snap(ink, at.x), vol_ink_snap(ink, at.y));
     cairo_rel_line_to(ink->cairo, out.x * TICK, out.y * TICK);

@@ -120,7 +120,7 @@ bool meet_shape(vec3 origin, vec3 direction, vec2 span, float density, inout Hit
   if (LOOK == SMOOTH) {
     vec4 cubic = find_cubic(texel, origin + span.x * direction, direction);
 
-    hit.t = span.x + (cubic.x >= 0.0 ? 0.0 : find_root(cubic, span.y - span.x));
+    hit.t = span.x + (cubic.x >= 0.0 ? 0.0 : find_root(cubic, max(span.y - span.x, 0.0)));
     return hit.t < NEVER;
   }
   if (density < SURFACE)

@@ -1,19 +1,12 @@
 // The ray caster. Solid surfaces, and the nearest translucent one, have been drawn already.
 
-layout(local_size_x = 4, local_size_y = 16) in;
-
-layout(binding = 0, rgba16f) uniform image2D picture;
 layout(binding = 28) uniform sampler2D glass_colours;
 layout(binding = 29) uniform sampler2D glass_depths;
 
-uniform vec2 rows; // the first, and the one past the last
-uniform float pass;
 uniform vec4 background;
 uniform float depth_cue;
 uniform float see_through;
 uniform float level;
-
-const float SHARED_VOXELS = 1.0;
 
 // A surface that the ray crosses. Its colour is premultiplied.
 struct Sheet {
@@ -86,29 +79,71 @@ void add_overlay(inout Sum sum, Ray ray, int i, float t) {
   }
 }
 
-// A gradient costs six samples, and changes little within a voxel. So unless other things
-// may lie between them, a few samples are composited first, and lit once where their weight is.
-// Moves `t` on to the last of them.
-void add_base(inout Sum sum, Ray ray, inout float t, vec4 matter) {
-  float count = LAYERS == 1 && !HAS_GLASS ? max(floor(SHARED_VOXELS / step_voxels), 1.0) : 1.0;
-  vec4 group = vec4(matter.rgb, 1) * (1.0 - exp(-matter.a * ray.step));
-  float start = t;
+// A few samples of the base, composited, and the place of their weight.
+struct Group {
+  vec4 colour;
+  float t;
+};
+
+void add_base(inout Sum sum, Ray ray, Group group) {
+  vec3 normal = find_base_normal(ray, group.t, 2.0);
+  vec3 colour = light(group.colour.rgb / max(group.colour.a, 1e-9), normal);
+
+  add(sum, ray, group.t, vec4(colour, 1) * group.colour.a, normal);
+}
+
+vec4 take_step(Ray ray, vec4 matter) {
+  return vec4(matter.rgb, 1) * (1.0 - exp(-matter.a * ray.step));
+}
+
+// The group that holds the sample at t, which is moved past it. Groups are counted from the ray's
+// first sample, so that skipping does not change the picture.
+Group gather(Ray ray, float first, inout float t) {
+  float stride = float(GROUP_SIZE) * ray.step;
+  float start = first + floor((t - first) / stride + 0.25) * stride;
+  vec4 colour = vec4(0);
   float moment = 0.0;
 
-  for (float i = 1.0; i < count && t + ray.step < ray.span.y; i++) {
-    t += ray.step;
-    matter = classify_base(ray, t);
+  for (int k = 0; k < GROUP_SIZE; k++) {
+    float at = start + float(k) * ray.step;
+    vec4 more = (at < ray.span.y ? 1.0 - colour.a : 0.0) * take_step(ray, classify_base(ray, at));
 
-    float weight = (1.0 - group.a) * (1.0 - exp(-matter.a * ray.step));
-
-    group += vec4(matter.rgb, 1) * weight;
-    moment += i * weight;
+    colour += more;
+    moment += float(k) * more.a;
   }
+  t = start + stride;
+  return Group(colour, start + ray.step * moment / max(colour.a, 1e-9));
+}
 
-  float middle = start + ray.step * moment / max(group.a, 1e-9);
-  vec3 normal = find_base_normal(ray, middle, 2.0);
+// For one volume with nothing inside it. A gradient costs six samples and changes little within a
+// voxel, so each group is lit once.
+//
+// Rays run in lockstep. llvmpipe pays for the lighting even if no ray needs it, so there they all
+// search until they have something to light. A GPU waits on memory, and longest if its rays take
+// turns at long searches, so there each makes one move a round: a leap, or a group and its light.
+void march_base(inout Sum sum, Ray ray, float jitter) {
+  float first = ray.span.x + jitter * ray.step;
+  Group group = Group(vec4(0), 0.0);
 
-  add(sum, ray, middle, vec4(light(group.rgb / max(group.a, 1e-9), normal), 1) * group.a, normal);
+  for (float t = first; t < ray.span.y && sum.colour.a < OPAQUE;) {
+    if (IN_SOFTWARE) {
+      // Not a do-while: Mesa 22 goes on changing its results for the rays that have left it.
+      for (group.colour.a = 0.0; group.colour.a == 0.0 && t < ray.span.y;) {
+        t = skip(ray, true, false, t);
+        group = gather(ray, first, t);
+      }
+    } else {
+      float clear = group.colour.a > 0.0 ? 0.0 : measure_clearance(ray, 0, t);
+
+      if (clear > 0.0)
+        t += ceil(clear / ray.step) * ray.step;
+      else
+        group = gather(ray, first, t);
+    }
+
+    if (group.colour.a > 0.0)
+      add_base(sum, ray, group);
+  }
 }
 
 // From front to back, with two sheets on the way.
@@ -122,7 +157,7 @@ void march(inout Sum sum, Ray ray, float jitter, bool with_base, Sheet front, Sh
       cross_sheet(sum, ray, t, back);
     }
     if (with_base && matter.a > 0.0)
-      add_base(sum, ray, t, matter);
+      add_base(sum, ray, Group(take_step(ray, matter), t));
 #define ADD(i) add_overlay(sum, ray, i, t);
     EACH_OVERLAY(ADD)
   }
@@ -211,8 +246,7 @@ vec4 reveal_overlays(vec4 colour, float surface, Ray ray, float jitter) {
   return colour * (1.0 - share * overlays.colour.a) + share * overlays.colour;
 }
 
-vec4 trace(ivec2 pixel) {
-  vec2 place = region.xy + ((vec2(pixel) + 0.5) / target_size * 2.0 - 1.0) * region.zw;
+vec4 trace(ivec2 pixel, vec2 place) {
   vec2 noise = vec2(make_noise(vec2(pixel)), make_noise(vec2(pixel.yx) + 17.0));
   float jitter = pass == 0.0 ? 0.5 : fract(noise.x + pass * 0.618034);
   Sheet none = Sheet(FAR, vec4(0), vec3(0));
@@ -231,8 +265,11 @@ vec4 trace(ivec2 pixel) {
   Sheet surface = HAS_BASE && MODE == ISO ? find_isosurface(ray, jitter) : none;
   bool is_surface_first = surface.t < glass.t;
 
-  march(sum, ray, jitter, HAS_BASE && MODE == VOLUME, is_surface_first ? surface : glass,
-        is_surface_first ? glass : surface);
+  if (HAS_BASE && MODE == VOLUME && LAYERS == 1 && !HAS_GLASS)
+    march_base(sum, ray, jitter);
+  else
+    march(sum, ray, jitter, HAS_BASE && MODE == VOLUME, is_surface_first ? surface : glass,
+          is_surface_first ? glass : surface);
   if (HAS_BASE && MODE >= MIP)
     sum.colour += (1.0 - sum.colour.a) * project_base(ray, jitter);
   cross_sheet(sum, ray, FAR, solid);
@@ -244,17 +281,4 @@ vec4 trace(ivec2 pixel) {
   if (HAS_BASE && LAYERS > 1 && MODE <= ISO)
     colour = reveal_overlays(colour, sum.t, ray, jitter);
   return min(colour, 1.0) + (1.0 - colour.a) * background;
-}
-
-void main() {
-  ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) + ivec2(0, rows.x);
-
-  if (pixel.x >= int(target_size.x) || pixel.y >= int(rows.y))
-    return;
-
-  vec4 colour = trace(pixel);
-
-  if (pass > 0.0)
-    colour = mix(imageLoad(picture, pixel), colour, 1.0 / (pass + 1.0));
-  imageStore(picture, pixel, colour);
 }

@@ -11,6 +11,7 @@ uniform float step_voxels;
 
 const float FAR = 1e30;
 const float OPAQUE = 0.99;
+const int SHARED = IN_SOFTWARE ? 1 : 4;
 
 struct Ray {
   vec3 origin;
@@ -70,14 +71,14 @@ Ray make_ray(vec3 origin, vec3 direction, vec2 limits) {
   ray.origin = origin;
   ray.direction = direction;
   ray.span = vec2(FAR, -FAR);
-  ray.step = FAR;
+  ray.step = step_voxels * radius / 16.0; // if a few voxels fill the picture
   if (HAS_BASE)
     enter(ray, 0, limits, uncut);
 #define ENTER(i) enter(ray, i, limits, uncut);
   EACH_OVERLAY(ENTER)
 
   // However unequal the layers are in size, a step must be long enough for a float to take.
-  ray.step = max(ray.step, 4e-5 * radius);
+  ray.step = max(ray.step, 4e-5 * max(radius, ray.span.y));
   return ray;
 }
 
@@ -128,7 +129,7 @@ vec4 classify_texel(vec4 texel) {
   float value = decode(0, texel);
   float column = value * transfer_scale.x + transfer_scale.y;
   int last = textureSize(transfer, 0).x - 1;
-  vec4 matter = texelFetch(transfer, ivec2(clamp(column, 0.0, float(last)), 0), 0);
+  vec4 matter = texelFetch(transfer, ivec2(column > 0.0 ? min(column, float(last)) : 0.0, 0), 0);
 
   if (kinds[0] == COLOUR)
     matter.rgb = colour_of(0, texel);
@@ -210,22 +211,31 @@ bool seek(Ray ray, bool with_base, bool with_overlays, inout float t, out vec4 m
   return is_found;
 }
 
-// Central differences, in values for each voxel. Labels take wider ones, which soften their steps.
+// For a gradient. Where data are missing, the volume is taken to end as if in the dark.
+float read_height(int i, vec3 place) {
+  float value = read_value(i, place);
+
+  return kinds[i] == SCALAR && isnan(value) ? positive[i].x : value;
+}
+
+// Central differences in units of an edge, but with no part above 1, so that values of any size can
+// be squared. Labels take wider ones, which soften their steps.
 vec3 find_gradient(int i, vec3 place) {
   vec2 apart = vec2(grains[i].x * (kinds[i] == LABELS ? 1.8 : 1.0), 0);
+  vec3 rise = vec3(read_height(i, place + apart.xyy) - read_height(i, place - apart.xyy),
+                   read_height(i, place + apart.yxy) - read_height(i, place - apart.yxy),
+                   read_height(i, place + apart.yyx) - read_height(i, place - apart.yyx));
 
-  return 0.5 * vec3(read_value(i, place + apart.xyy) - read_value(i, place - apart.xyy),
-                    read_value(i, place + apart.yxy) - read_value(i, place - apart.yxy),
-                    read_value(i, place + apart.yyx) - read_value(i, place - apart.yyx));
+  return rise / max(max(abs(rise.x), abs(rise.y)), max(abs(rise.z), 2.0 * grains[i].w));
 }
 
 // In camera space. It is shorter than 1 where the volume is too even to have a surface.
 vec3 find_normal(Ray ray, int i, float t) {
   vec3 gradient = find_gradient(i, locate(ray, i, t));
-  float sharpness = min(length(gradient) / grains[i].w, 1.0);
-  vec3 normal = normalize(normalize(gradient) * mat3(to_texels[i]));
+  float steepness = length(gradient);
+  vec3 normal = normalize(gradient / steepness * mat3(to_texels[i]));
 
-  return length(gradient) > 0.0 ? normal * sharpness : vec3(0);
+  return steepness > 0.0 ? normal * min(steepness, 1.0) : vec3(0);
 }
 
 vec3 light(vec3 colour, vec3 normal) {

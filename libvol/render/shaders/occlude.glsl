@@ -3,7 +3,6 @@
 
 layout(binding = 26) uniform sampler2D solid_colours;
 layout(binding = 27) uniform sampler2D solid_depths;
-uniform vec2 target_size;
 uniform vec2 light_rays; // for occlusion, and for shadows
 
 const float TAU = 6.2831853;

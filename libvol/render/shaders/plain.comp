@@ -1,14 +1,9 @@
 // The yardstick for cast.comp, chosen by VOL_PLAIN_RAYS: a fixed-step marcher of one volume, which
 // takes every sample, lights each one that shows, and only stops early when it is opaque.
 
-layout(local_size_x = 4, local_size_y = 16) in;
-
-layout(binding = 0, rgba16f) uniform writeonly image2D picture;
-
-uniform vec2 rows;
 uniform vec4 background;
 
-vec4 trace(vec2 place) {
+vec4 trace(ivec2 pixel, vec2 place) {
   Ray ray = make_ray(vec3(place, 0), normalize(vec3(place * nearness, -1)), vec2(-FAR, FAR));
   vec4 sum = vec4(0);
 
@@ -21,12 +16,4 @@ vec4 trace(vec2 place) {
   }
   sum /= sum.a >= OPAQUE ? sum.a : 1.0;
   return min(sum, 1.0) + (1.0 - sum.a) * background;
-}
-
-void main() {
-  ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) + ivec2(0, rows.x);
-  vec2 place = region.xy + ((vec2(pixel) + 0.5) / target_size * 2.0 - 1.0) * region.zw;
-
-  if (pixel.x < int(target_size.x) && pixel.y < int(rows.y))
-    imageStore(picture, pixel, trace(place));
 }

@@ -1,12 +1,5 @@
 // The world view: a ray through the blocks, one reflection, and from each a ray to the sun.
 
-layout(local_size_x = 4, local_size_y = 16) in;
-
-layout(binding = 0, rgba16f) uniform image2D picture;
-
-uniform vec2 target_size;
-uniform vec2 rows; // the first, and the one past the last
-uniform float pass;
 uniform mat4x3 to_blocks; // from camera space
 uniform float fog;        // its extinction over a block
 uniform vec3 reach;       // the middle of what is loaded, and 1 over its radius if land goes on
@@ -195,8 +188,7 @@ vec3 develop(vec3 light) {
   return pow(clamp(light, 0.0, 1.0), vec3(1.0 / 2.2));
 }
 
-vec3 trace(ivec2 pixel) {
-  vec2 place = region.xy + ((vec2(pixel) + 0.5) / target_size * 2.0 - 1.0) * region.zw;
+vec4 trace(ivec2 pixel, vec2 place) {
   float blur = 2.0 * region.w / target_size.y * nearness;
   vec3 noise = hash(ivec3(pixel, 0));
   vec3 chance = fract(noise + pass * vec3(0.8191725, 0.6710436, 0.5497005));
@@ -211,18 +203,5 @@ vec3 trace(ivec2 pixel) {
     light += path.weight * (find_air(path.direction) + path.glitter);
 
   // Half a shade of noise keeps bands out of the sky.
-  return develop(light) + (noise.z - 0.5) / 255.0;
-}
-
-void main() {
-  ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) + ivec2(0, rows.x);
-
-  if (pixel.x >= int(target_size.x) || pixel.y >= int(rows.y))
-    return;
-
-  vec4 colour = vec4(trace(pixel), 1);
-
-  if (pass > 0.0)
-    colour = mix(imageLoad(picture, pixel), colour, 1.0 / (pass + 1.0));
-  imageStore(picture, pixel, colour);
+  return vec4(develop(light) + (noise.z - 0.5) / 255.0, 1);
 }

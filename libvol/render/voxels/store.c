@@ -11,7 +11,6 @@ enum {
   OVERVIEW_VOXELS = 1 << 21, /* of the first look at a large volume */
   QUICK_VOXELS = 1 << 26,    /* need no first look */
   ORDINARY_VOXELS = 1 << 28, /* are held whole even if no view needs them all */
-  LARGEST_SOFTWARE_TEXTURE = 1 << 30,
 };
 
 /* Of a volume's budget; the atlas has the rest. */
@@ -20,7 +19,7 @@ enum {
 /* Of the atlas, so that the panes of a window never push out each other's bricks. */
 enum { SLICE_PARTS = 6, VOLUME_PARTS = 2 };
 
-enum { BRICK_CELL = 8 };
+enum { BRICK_CELL = 8, LEAST_BUDGET = 1 << 20 };
 
 static int64_t count_voxels(const VolVolume *level) {
   const int64_t *shape = vol_volume_get_header(level)->shape;
@@ -70,15 +69,19 @@ VolStore *vol_store_obtain(VolRenderer *renderer, const VolLayer *layer, int64_t
   return store;
 }
 
-static void clear_store(void *data) {
-  VolStore *store = data;
-
-  g_ptr_array_remove(store->renderer->stores, store);
+static void drop_voxels(VolStore *store) {
   g_clear_pointer(&store->pieces, vol_batch_free);
   g_clear_pointer(&store->bricks, vol_batch_free);
   g_clear_pointer(&store->whole, vol_whole_free);
   g_clear_pointer(&store->coming, vol_whole_free);
   g_clear_pointer(&store->atlas, vol_atlas_free);
+}
+
+static void clear_store(void *data) {
+  VolStore *store = data;
+
+  g_ptr_array_remove(store->renderer->stores, store);
+  drop_voxels(store);
   g_ptr_array_unref(store->levels);
   vol_layer_free(store->layer);
 }
@@ -102,7 +105,7 @@ static bool fits(const VolStore *store, const VolPass *pass, const VolVolume *le
 
   return MAX(shape[0], MAX(shape[1], shape[2])) <= pass->renderer->texture_limit &&
          bytes <= WHOLE_SHARE * get_budget(pass) &&
-         (bytes <= LARGEST_SOFTWARE_TEXTURE || !pass->renderer->is_software);
+         (bytes <= VOL_LARGEST_SOFTWARE_TEXTURE || !pass->renderer->is_software);
 }
 
 static int find_fitting(const VolStore *store, const VolPass *pass, int finest) {
@@ -140,21 +143,14 @@ static void launch(const VolPass *pass, VolBatch *batch, bool at_once) {
   g_autoptr(VolJob) job = at_once && !pass->job ? vol_job_new() : NULL;
 
   if (pass->job || job)
-    vol_batch_read(batch, pass->job ?: job);
+    vol_errand_run(&batch->errand, pass->job ?: job);
   else
-    vol_batch_start(batch, pass->renderer->wake, pass->renderer->wake_data);
-}
-
-static bool check(VolBatch *batch, GError **error) {
-  if (!batch->error)
-    return true;
-  g_propagate_error(error, g_steal_pointer(&batch->error));
-  return false;
+    vol_errand_start(&batch->errand, pass->renderer->wake, pass->renderer->wake_data);
 }
 
 /* Goes on until it is done, or has to wait for a thread. */
 static bool load_whole(VolStore *store, const VolPass *pass, int wanted, GError **error) {
-  while (!store->pieces || vol_batch_is_done(store->pieces)) {
+  while (!store->pieces || vol_errand_is_done(&store->pieces->errand)) {
     g_autoptr(VolBatch) arrived = g_steal_pointer(&store->pieces);
     g_autoptr(VolVolume) level = store->coming ? NULL : choose_whole(store, pass, wanted);
 
@@ -162,7 +158,7 @@ static bool load_whole(VolStore *store, const VolPass *pass, int wanted, GError 
       return true;
     if (level)
       store->coming = vol_whole_new(level, &store->texels);
-    if (!vol_gl_check(error) || (arrived && !check(arrived, error)))
+    if (!vol_gl_check(error) || (arrived && !vol_errand_check(&arrived->errand, error)))
       return false;
     if (arrived)
       vol_whole_receive(store->coming, arrived);
@@ -204,7 +200,7 @@ static bool patch_level(VolStore *store, const VolPass *pass, int level, bool is
     vol_atlas_list_held(store->atlas, level, &box, batch, store->frame);
 
   launch(pass, batch, true);
-  if (!check(batch, error))
+  if (!vol_errand_check(&batch->errand, error))
     return false;
   if (is_whole)
     vol_whole_receive(store->whole, batch);
@@ -271,12 +267,12 @@ static bool choose_pages(VolStore *store, const VolPass *pass, VolPageList *list
 }
 
 static bool receive_bricks(VolStore *store, GError **error) {
-  if (!store->bricks || !vol_batch_is_done(store->bricks))
+  if (!store->bricks || !vol_errand_is_done(&store->bricks->errand))
     return true;
 
   g_autoptr(VolBatch) arrived = g_steal_pointer(&store->bricks);
 
-  if (!check(arrived, error))
+  if (!vol_errand_check(&arrived->errand, error))
     return false;
   take_bricks(store, store->bricks_level, arrived);
   return true;
@@ -343,9 +339,21 @@ static bool update(VolStore *store, const VolPass *pass, VolItem *item, GError *
 }
 
 bool vol_store_update(VolStore *store, const VolPass *pass, VolItem *item, GError **error) {
+  GError *problem = NULL;
+
   item->paged_level = -1;
-  if (store->has_failed)
-    return true;
-  store->has_failed = !update(store, pass, item, error);
-  return !store->has_failed;
+  while (!store->has_failed && !update(store, pass, item, &problem)) {
+    bool is_full = g_error_matches(problem, VOL_ERROR, VOL_ERROR_MEMORY);
+
+    if (is_full)
+      drop_voxels(store);
+    if (!is_full || pass->renderer->budget <= LEAST_BUDGET) {
+      store->has_failed = true;
+      g_propagate_error(error, problem);
+      return false;
+    }
+    pass->renderer->budget /= 2;
+    g_clear_error(&problem);
+  }
+  return true;
 }

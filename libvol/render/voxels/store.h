@@ -35,7 +35,8 @@ void vol_store_unref(VolStore *store);
 bool vol_store_serves(const VolStore *store, const VolLayer *layer);
 
 /* Takes in what has been read, and asks for what the pass needs next; for a figure, it waits. It
- * fills in the item's pages and the pass's status. A store fails once, and then reads no more. */
+ * fills in the item's pages and the pass's status. If memory runs out, it lowers the renderer's
+ * budget and starts again. A store fails once, and then reads no more. */
 bool vol_store_update(VolStore *store, const VolPass *pass, VolItem *item, GError **error);
 
 /* The width of a level's voxels in those of the finest. */

@@ -8,6 +8,9 @@
  * type keeps surfaces smooth. */
 enum { FEW_LEVELS = 100 };
 
+/* It stands for infinity, which interpolation would turn into NaN, with room for arithmetic. */
+#define LARGEST_FLOAT (FLT_MAX / 16)
+
 static VolTexels make_scalar(VolHeader numbers) {
   if (numbers.type == VOL_UINT8)
     return (VolTexels){VOL_TEXELS_SCALAR,        numbers, 1, GL_R8, GL_RED, GL_UNSIGNED_BYTE,
@@ -208,6 +211,32 @@ static void measure_cells(const VolBatch *batch, VolPiece *piece) {
       measure_cell_row(batch, piece, y, z, scratch);
 }
 
+static bool has_huge_values(const VolPiece *piece) {
+  const float(*ranges)[2] = piece->ranges.data;
+
+  for (int64_t i = 0; i < vol_tile_count_voxels(&piece->ranges); i++)
+    if (ranges[i][0] < -LARGEST_FLOAT || ranges[i][1] > LARGEST_FLOAT)
+      return true;
+  return false;
+}
+
+/* In a copy, since the tile may be the volume's own memory. NaN stays. */
+static bool limit_floats(VolPiece *piece, GError **error) {
+  VolTile from = piece->tile;
+  vol_autofree void *before = piece->buffer;
+
+  piece->buffer = vol_alloc(vol_tile_count_voxels(&from), sizeof(float), error);
+  piece->tile = vol_tile_make(piece->buffer, sizeof(float), from.origin, from.shape);
+  for (int64_t row = 0; piece->buffer && row < vol_tile_count_rows(&from); row++) {
+    const float *values = vol_tile_nth_row(&from, row);
+    float *limited = vol_tile_nth_row(&piece->tile, row);
+
+    for (int64_t x = 0; x < from.shape[0]; x++)
+      limited[x] = CLAMP(values[x], -LARGEST_FLOAT, LARGEST_FLOAT);
+  }
+  return piece->buffer != NULL;
+}
+
 static bool read_piece(int64_t index, int worker, void *data, GError **error) {
   const VolBatch *batch = data;
   VolPiece *piece = vol_batch_get_piece(batch, index);
@@ -215,7 +244,7 @@ static bool read_piece(int64_t index, int worker, void *data, GError **error) {
   if (!read_texels(batch, piece, error))
     return false;
   measure_cells(batch, piece);
-  return true;
+  return batch->texels.type != GL_FLOAT || !has_huge_values(piece) || limit_floats(piece, error);
 }
 
 static void clear_piece(void *data) {
@@ -227,21 +256,22 @@ static void clear_piece(void *data) {
 
 VolBatch *vol_batch_new(const VolLayer *layer, VolVolume *level, const VolTexels *texels,
                         int cell) {
-  VolBatch batch = {vol_layer_copy(layer), vol_ref(level), *texels, cell,
-                    g_array_new(false, false, sizeof(VolPiece))};
+  VolBatch *batch = g_new(VolBatch, 1);
+  GArray *pieces = g_array_new(false, false, sizeof(VolPiece));
 
-  g_array_set_clear_func(batch.pieces, clear_piece);
-  return g_memdup2(&batch, sizeof batch);
+  g_array_set_clear_func(pieces, clear_piece);
+  *batch = (VolBatch){vol_layer_copy(layer),
+                      vol_ref(level),
+                      *texels,
+                      cell,
+                      pieces,
+                      .errand = {read_piece, batch, pieces}};
+  return batch;
 }
 
 void vol_batch_free(VolBatch *batch) {
-  if (batch->thread) {
-    vol_job_cancel(batch->job);
-    g_thread_join(batch->thread);
-    vol_job_free(batch->job);
-  }
+  vol_errand_clear(&batch->errand);
   g_array_unref(batch->pieces);
-  g_clear_error(&batch->error);
   vol_unref(batch->level);
   vol_layer_free(batch->layer);
   g_free(batch);
@@ -261,27 +291,6 @@ void vol_batch_add(VolBatch *batch, const VolBox *box, int64_t frame) {
   g_array_append_val(batch->pieces, piece);
 }
 
-void vol_batch_read(VolBatch *batch, VolJob *job) {
-  vol_job_parallel(job, batch->pieces->len, read_piece, batch, &batch->error);
-  g_atomic_int_set(&batch->is_done, true);
-}
-
-static void *read_and_wake(void *data) {
-  VolBatch *batch = data;
-
-  vol_batch_read(batch, batch->job);
-  if (batch->wake)
-    batch->wake(batch->wake_data);
-  return NULL;
-}
-
-void vol_batch_start(VolBatch *batch, VolWake wake, void *data) {
-  batch->job = vol_job_new();
-  batch->wake = wake;
-  batch->wake_data = data;
-  batch->thread = g_thread_new("voxels", read_and_wake, batch);
-}
-
 void vol_texels_upload(const VolTexels *texels, const VolTile *tile, const int64_t place[3]) {
   glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
   glPixelStorei(GL_UNPACK_ROW_LENGTH, (GLint)(tile->stride[1] / tile->stride[0]));
@@ -289,6 +298,7 @@ void vol_texels_upload(const VolTexels *texels, const VolTile *tile, const int64
   glTexSubImage3D(GL_TEXTURE_3D, 0, (GLint)place[0], (GLint)place[1], (GLint)place[2],
                   (GLsizei)tile->shape[0], (GLsizei)tile->shape[1], (GLsizei)tile->shape[2],
                   texels->channels, texels->type, tile->data);
+  glPixelStorei(GL_UNPACK_ALIGNMENT, 4);
   glPixelStorei(GL_UNPACK_ROW_LENGTH, 0);
   glPixelStorei(GL_UNPACK_IMAGE_HEIGHT, 0);
 }

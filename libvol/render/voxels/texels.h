@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/draw/gl.h"
-#include "render/renderer.h"
+#include "render/voxels/errand.h"
 
 /* As in layers.glsl. Labels are coloured as they are read, so no label passes through a float:
  * their alpha is 0 for the background, and otherwise tells apart labels of the same colour. */
@@ -35,13 +35,7 @@ typedef struct {
   int cell; /* voxels along a cell */
   GArray *pieces;
   uint64_t bytes;
-
-  GThread *thread;
-  VolJob *job;
-  VolWake wake;
-  void *wake_data;
-  GError *error;
-  int is_done;
+  VolErrand errand;
 } VolBatch;
 
 VolBatch *vol_batch_new(const VolLayer *layer, VolVolume *level, const VolTexels *texels, int cell);
@@ -51,14 +45,6 @@ void vol_batch_free(VolBatch *batch);
 
 /* The box is narrowed to the level. */
 void vol_batch_add(VolBatch *batch, const VolBox *box, int64_t frame);
-
-/* Either reads now, or starts a thread that calls `wake` when it is done. */
-void vol_batch_read(VolBatch *batch, VolJob *job);
-void vol_batch_start(VolBatch *batch, VolWake wake, void *data);
-
-static inline bool vol_batch_is_done(VolBatch *batch) {
-  return g_atomic_int_get(&batch->is_done);
-}
 
 static inline VolPiece *vol_batch_get_piece(const VolBatch *batch, guint index) {
   return &g_array_index(batch->pieces, VolPiece, index);
