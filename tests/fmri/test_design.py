@@ -71,6 +71,13 @@ def test_fsls_three_columns(clean, pattern):
     assert_array_equal(design("--events", "sub-1_run2_house.txt", "--events", "face.txt"), clean)
 
 
+def test_conditions_that_look_alike_are_warned_of():
+    names = ["face", "Face", "face.", "ｆａｃｅ", "CS+", "CS-"]
+    events = write_events("events.tsv", [(20 * n, 5, name) for n, name in enumerate(names)])
+    warnings = vol("glm", write_run("bold.nii"), "--events", events, "--contrast", "face").stderr
+    assert warnings.count("almost alike") == 3 and "CS" not in warnings
+
+
 def test_weights_scale_events(clean):
     write_table("weighted.tsv", ["onset", "duration", "trial_type", "modulation"],
                 [(*event, -2) for event in EVENTS])

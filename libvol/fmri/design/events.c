@@ -69,20 +69,38 @@ static char *name_after_file(const VolTable *table) {
   return g_strdup(*start ? start : "event");
 }
 
-static const char *intern(VolEvents *events, const char *name, VolJob *job) {
-  GPtrArray *names = events->conditions;
-  guint place = 0;
+/* Without what a slip of the hand or a word processor changes. "CS+" and "CS-" stay apart. */
+static char *simplify(const char *name) {
+  g_autofree char *valid = g_utf8_make_valid(name, -1);
+  g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_ALL);
+  char *key = g_strstrip(g_utf8_casefold(plain, -1));
 
-  if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, &place))
-    return names->pdata[place];
+  if (g_str_has_suffix(key, "."))
+    key[strlen(key) - 1] = '\0';
+  return key;
+}
+
+static void warn_of_lookalikes(const GPtrArray *names, VolJob *job) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
   for (guint i = 0; i < names->len; i++) {
-    place += strcmp(names->pdata[i], name) < 0;
-    if (g_ascii_strcasecmp(names->pdata[i], name) == 0)
-      vol_job_warn(job, _("'%s' and '%s' differ only in letter case, and count as two conditions"),
-                   (char *)names->pdata[i], name);
+    char *key = simplify(names->pdata[i]);
+    const char *other = g_hash_table_lookup(seen, key);
+
+    if (other)
+      vol_job_warn(job, _("'%s' and '%s' are spelled almost alike, and count as two conditions"),
+                   other, (char *)names->pdata[i]);
+    g_hash_table_insert(seen, key, names->pdata[i]);
   }
-  g_ptr_array_insert(names, (int)place, g_strdup(name));
+}
+
+static const char *intern(GPtrArray *names, const char *name) {
+  guint place = 0;
+
+  while (place < names->len && strcmp(names->pdata[place], name) < 0)
+    place++;
+  if (place == names->len || !g_str_equal(names->pdata[place], name))
+    g_ptr_array_insert(names, (int)place, g_strdup(name));
   return names->pdata[place];
 }
 
@@ -116,7 +134,7 @@ static bool add_table(VolEvents *events, const VolTable *table, VolJob *job, GEr
 
     /* FSL marks a condition that never occurs with one row of zeros. */
     if (event.weight != 0) {
-      event.condition = intern(events, name, job);
+      event.condition = intern(events->conditions, name);
       g_array_append_val(events->list, event);
     }
     if (events->conditions->len > MOST_CONDITIONS)
@@ -178,7 +196,10 @@ VolEvents *vol_call_find_events(const VolCall *call, int run, GError **error) {
       ? add_given(events, call, run, error)
       : add_sidecar(events, vol_call_get_nth_input(call, NULL, run), vol_call_get_job(call), error);
 
-  return ok ? g_steal_pointer(&events) : NULL;
+  if (!ok)
+    return NULL;
+  warn_of_lookalikes(events->conditions, vol_call_get_job(call));
+  return g_steal_pointer(&events);
 }
 
 void vol_events_free(VolEvents *events) {
