@@ -6,11 +6,6 @@
 
 enum { LONGEST_LINE = 1 << 24, MOST_FIELDS = 1 << 18, MOST_WORDS = 256 };
 
-typedef struct {
-  const char *names;
-  double size;
-} Unit;
-
 FILE *vol_fields_open(const char *path, VolJob *job, GError **error) {
   int descriptor = vol_file_open(path, NULL, job, error);
   FILE *file = descriptor >= 0 ? fdopen(descriptor, "rb") : NULL;
@@ -146,46 +141,4 @@ bool vol_is_one_of(const char *word, const char *words) {
     at += length;
   }
   return false;
-}
-
-static double find_unit(const Unit *units, const char *name) {
-  while (units->names && !vol_is_one_of(name, units->names))
-    units++;
-  return units->size;
-}
-
-/* ImageJ writes µ and Å as Java escapes, or in Latin-1. */
-double vol_unit_to_millimetres(const char *name) {
-  static const Unit units[] = {
-    {"pm|picometer|picometre", 1e-9},
-    {"a|\u00C5|\u212B|\\u00C5|\\u212B|\xC5|angstrom|angstroms", 1e-7},
-    {"nm|nanometer|nanometre|nanometers|nanometres", 1e-6},
-    {"um|\u00B5m|\u03BCm|\\u00B5m|\\u03BCm|\xB5m|micron|microns|micrometer|micrometre|micrometers|"
-     "micrometres",
-     1e-3},
-    {"mm|millimeter|millimetre|millimeters|millimetres", 1},
-    {"cm|centimeter|centimetre|centimeters|centimetres", 10},
-    {"in|inch|inches", 25.4},
-    {"ft|foot|feet", 304.8},
-    {"m|meter|metre|meters|metres", 1e3},
-    {"km|kilometer|kilometre", 1e6},
-    {0},
-  };
-
-  return find_unit(units, name);
-}
-
-double vol_unit_to_seconds(const char *name) {
-  static const Unit units[] = {
-    {"ns|nsec", 1e-9},
-    {"us|usec|\u00B5s|\u03BCs|\\u00B5s", 1e-6},
-    {"ms|msec|millisecond|milliseconds", 1e-3},
-    {"s|sec|second|seconds", 1},
-    {"min|minute|minutes", 60},
-    {"h|hr|hour|hours", 3600},
-    {"d|day|days", 86400},
-    {0},
-  };
-
-  return find_unit(units, name);
 }

@@ -1,4 +1,4 @@
-/* Headers of text: their lines, their named fields, and the units that they give. */
+/* Headers of text: their lines and their named fields. */
 #pragma once
 
 #include <stdio.h>
@@ -35,7 +35,3 @@ double vol_fields_get_real(GHashTable *fields, const char *name, double fallback
 
 /* Whether `word` is one of "first|second", in any letter case. It may be NULL. */
 bool vol_is_one_of(const char *word, const char *words);
-
-/* The size of a unit, however it is spelled; 0 if it is NULL or no such unit. */
-double vol_unit_to_millimetres(const char *name);
-double vol_unit_to_seconds(const char *name);

@@ -5,6 +5,7 @@ sources += files(
   'csv-sheet.c',
   'csv-table.c',
   'csv.c',
+  'data-files.c',
   'deflate.c',
   'extras.c',
   'fields.c',
@@ -17,19 +18,17 @@ sources += files(
   'load.c',
   'mgh.c',
   'minc.c',
-  'numbered.c',
   'output.c',
   'pages.c',
   'payload.c',
-  'png-slice.c',
   'raw.c',
   'save.c',
   'set-geometry.c',
-  'slices.c',
   'staging.c',
   'stl.c',
   'stream.c',
   'text-file.c',
+  'units.c',
   'unpacking.c',
   'voxels-load.c',
   'voxels-save.c',
@@ -48,6 +47,7 @@ subdir('nrrd')
 subdir('obj')
 subdir('ply')
 subdir('segy')
+subdir('slices')
 subdir('tiff')
 subdir('transform')
 subdir('xyz')

@@ -100,11 +100,9 @@ static bool read_blocks(const VolPage *page, int file, const VolTile *slice, GEr
 }
 
 static bool blame(const Stack *stack, const VolPage *page, GError **error) {
-  g_autofree char *name = g_filename_display_basename(page->path);
+  g_autofree char *name = g_path_get_basename(page->path);
 
-  if (stack->file < 0)
-    g_prefix_error(error, "%s: ", name);
-  return false;
+  return stack->file < 0 && vol_file_blame(name, error);
 }
 
 static bool read_page(const Stack *stack, const VolPage *page, const VolTile *slice,

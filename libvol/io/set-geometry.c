@@ -1,5 +1,6 @@
 #include "core/base.h"
 #include "io/fields.h"
+#include "io/units.h"
 #include "model/volume.h"
 #include "op/call.h"
 

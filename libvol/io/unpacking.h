@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* For what is decoded on opening. The allowance is 4 GiB. */
+/* For what is decoded on opening. The allowance is 4 GiB, or up to 16 GiB for a file as large as
+ * deflate makes a blank volume.
+ */
 bool vol_unpacking_check(uint64_t unpacked, uint64_t stored, GError **error);
 
 /* The same for data in many files. One that is named twice, by any names, counts once. */

@@ -119,13 +119,16 @@ VolVolume *vol_volume_new_from_file(const VolHeader *header, const char *path, u
 }
 
 /* It is better to refuse now than to fill the disk first. Some file systems give no size. */
-static bool check_disk(int file, uint64_t bytes, GError **error) {
+static bool set_length(int file, uint64_t bytes, GError **error) {
   struct statvfs disk;
 
-  if (fstatvfs(file, &disk) != 0 || disk.f_blocks == 0 || bytes <= disk.f_bavail * disk.f_frsize)
+  if (fstatvfs(file, &disk) == 0 && disk.f_blocks > 0 && bytes > disk.f_bavail * disk.f_frsize)
+    vol_fail(error, VOL_ERROR_IO, _("The unpacked voxels need %s, and only %s are free"),
+             vol_format_bytes(bytes).text, vol_format_bytes(disk.f_bavail * disk.f_frsize).text);
+  else if (ftruncate(file, (off_t)bytes) != 0)
+    vol_fail_errno(error, _("Cannot write"));
+  else
     return true;
-  vol_fail(error, VOL_ERROR_IO, _("The unpacked voxels need %s, and only %s are free"),
-           vol_format_bytes(bytes).text, vol_format_bytes(disk.f_bavail * disk.f_frsize).text);
   vol_file_blame_temporary(error);
   return false;
 }
@@ -136,19 +139,24 @@ VolVolume *vol_spool_open(VolSpool *spool, const VolHeader *header, VolJob *job,
     return vol_volume_new(header, (void **)&spool->memory, job, error);
 
   spool->file = vol_file_open_temporary(error);
-  if (spool->file >= 0 && check_disk(spool->file, vol_header_count_bytes(header), error))
+  if (spool->file >= 0 && set_length(spool->file, vol_header_count_bytes(header), error))
     return vol_voxels_take_file(header, spool->file);
   vol_file_close(spool->file);
   return NULL;
 }
 
+static bool is_blank(const char *bytes, size_t length) {
+  return length > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, length - 1) == 0;
+}
+
+/* Zeros are left as a hole in the file, which takes no room. */
 bool vol_spool_write(const VolSpool *spool, uint64_t offset, const void *bytes, size_t length,
                      GError **error) {
   if (spool->memory) {
     memcpy(spool->memory + offset, bytes, length);
     return true;
   }
-  if (vol_file_write(spool->file, offset, bytes, length, error))
+  if (is_blank(bytes, length) || vol_file_write(spool->file, offset, bytes, length, error))
     return true;
   vol_file_blame_temporary(error);
   return false;

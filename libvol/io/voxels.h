@@ -36,7 +36,7 @@ typedef struct {
   int file;     /* or else a temporary file, which the volume owns */
 } VolSpool;
 
-/* The volume that will hold them. Fill it before sharing it. */
+/* The volume that will hold them. Write each voxel once before sharing it. */
 VolVolume *vol_spool_open(VolSpool *spool, const VolHeader *header, VolJob *job, GError **error);
 bool vol_spool_write(const VolSpool *spool, uint64_t offset, const void *bytes, size_t length,
                      GError **error);

@@ -11,6 +11,7 @@ import pydicom
 import pytest
 from PIL import Image
 from pydicom import uid
+from pydicom.pixel_data_handlers.util import convert_color_space
 
 from formats import check_cuts, check_reads, sample
 from harness import BUILD, ENVIRONMENT, refusal, vol, vol_json
@@ -190,6 +191,23 @@ def test_frames_of_jpeg_in_several_fragments(photometric, shape):
     frames = [encode(frame) for frame in sample(shape, "uint8")]
     decoded = np.array([np.asarray(Image.open(io.BytesIO(frame))) for frame in frames])
     check_reads(write_jpeg(frames, photometric=photometric, fragments=2), decoded.swapaxes(0, 2))
+
+
+@pytest.mark.parametrize("syntax,planar", [
+    (uid.ExplicitVRLittleEndian, 1), (uid.ImplicitVRLittleEndian, 0), (uid.RLELossless, 0)])
+def test_ycbcr_becomes_rgb(syntax, planar):
+    stored = sample((2, 4, 6, 3), "uint8")
+    image = pydicom.dcmread(write(VOXELS[..., :1], syntax=syntax) + "/1")
+    del image.ImagePositionPatient, image.ImageOrientationPatient
+    image.update(dict(BitsAllocated=8, BitsStored=8, HighBit=7, PixelRepresentation=0,
+                      SamplesPerPixel=3, PhotometricInterpretation="YBR_FULL", NumberOfFrames=2,
+                      PlanarConfiguration=planar))
+    if syntax == uid.RLELossless:
+        image.compress(syntax, stored)
+    else:
+        image.PixelData = (np.moveaxis(stored, 3, 1) if planar else stored).tobytes()
+    image.save_as("in/1")
+    check_reads("in", convert_color_space(stored, "YBR_FULL", "RGB").swapaxes(0, 2))
 
 
 def test_jpeg_that_only_the_header_calls_rgb():

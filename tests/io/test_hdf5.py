@@ -1,4 +1,6 @@
+import importlib
 import json
+import os
 import resource
 import signal
 from pathlib import Path
@@ -8,7 +10,7 @@ import nibabel
 import numpy as np
 import pytest
 
-from harness import read_nifti, refusal, vol, vol_json, write_nifti
+from harness import BUILD, SANITIZED, read_nifti, refusal, vol, vol_json, write_nifti
 
 SHEARED = [[-0.75, 0.125, 0, 30], [0, 1.25, 0.5, -20], [0.25, 0, 2, 7], [0, 0, 0, 1]]
 
@@ -204,6 +206,28 @@ def test_chunks_with_no_fill_value_hold_zeros():
                         settings)
         file["a"][:4, :4, :4] = 8
     assert vol_json("stats", "plain.h5")["mean"] == 1
+
+
+@pytest.fixture
+def module(monkeypatch):
+    if SANITIZED:
+        pytest.skip("Python cannot load a sanitized library")
+    monkeypatch.syspath_prepend(BUILD / "libvol/python")
+    return importlib.import_module("vol")
+
+
+def test_h5py_can_still_write_lzf_in_the_same_process(module):
+    for _ in range(2):
+        voxels = module.load(plain(np.ones((9, 9, 9), "u1"), compression="lzf")).array
+        assert voxels.sum() == 729
+        os.unlink("plain.h5")
+
+
+def test_a_file_that_shrinks_gives_no_zeros(module):
+    volume = module.load(plain(noise((32, 32, 32)), chunks=(16, 16, 16)))
+    os.truncate("plain.h5", 20000)
+    with pytest.raises(module.FormatError, match="truncated"):
+        volume.array
 
 
 def test_a_mask_of_booleans():

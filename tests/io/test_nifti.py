@@ -127,6 +127,14 @@ def test_a_statistic_is_named(code, statistic):
     assert vol_json("info", patch(68, "<h", code)).get("statistic") == statistic
 
 
+def test_a_mask_with_channels_stays_a_mask():
+    write_nifti("in.nii", sample((7, 5, 4, 1, 2)))
+    vol("threshold", "in.nii", "--min", 0, "-o", "a.nii")
+    assert nibabel.load("a.nii").header.get_intent()[0] == "vector"
+    check_reads("a.nii", (sample((7, 5, 4, 2)) >= 0).astype("u1"), content="mask",
+                fourth_axis="channel")
+
+
 def test_a_wrong_checksum():
     data = bytearray(Path(write_nifti("a.nii.gz", sample((30, 20, 10)))).read_bytes())
     data[-6] ^= 1

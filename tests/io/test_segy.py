@@ -241,6 +241,12 @@ def test_any_volume_can_be_written():
     np.testing.assert_allclose(vol_json("info", "out.sgy")["affine"], AFFINE, rtol=0, atol=1e-6)
 
 
+def test_blank_cards_of_the_text_are_not_shown():
+    vol("convert", write_nifti("in.nii", noise().astype(np.int16)), "-o", "out.sgy")
+    cards = vol_json("info", "out.sgy")["text_header"].split("\n")
+    assert [card[:3] for card in cards] == ["C 1", "C 2", "C 3", "C 4", "C39", "C40"]
+
+
 def test_a_tilt_gets_a_warning():
     write_nifti("in.nii", noise().astype(np.int16), affine=np.eye(4) + np.eye(4, k=1))
     assert "straight down" in vol("convert", "in.nii", "-o", "out.sgy").stderr

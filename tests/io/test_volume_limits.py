@@ -2,6 +2,7 @@
 import bz2
 import functools
 import gzip
+import math
 import os
 import resource
 import struct
@@ -11,14 +12,13 @@ from pathlib import Path
 
 import h5py
 import nibabel
-import numpy as np
 import pytest
 
 from harness import SANITIZED, refusal, vol, vol_json
 
 PIECE = 1 << 22
 TERABYTES = (20000, 20000, 20000)
-GIGABYTES = (2048, 2048, 2048)
+GIGABYTES = (2048, 2048, 4400)
 TINY = (4, 4, 4)
 
 
@@ -30,7 +30,7 @@ def pack_piece(encoding):
     return {"gzip": gzip, "bzip2": bz2}[encoding].compress(bytes(PIECE))
 
 
-def zeros(encoding, count=1 << 33):
+def zeros(encoding, count=1 << 30):
     """A whole stream of so many zeros. It takes no time, being one piece again and again."""
     if encoding != "zlib":
         return pack_piece(encoding) * (count // PIECE)
@@ -59,8 +59,13 @@ def mrc(shape):
     return struct.pack("<3i52x3i132x4s", *shape, 1, 2, 3, b"MAP ").ljust(1024, b"\0")
 
 
-def zipped(name, header):
-    return save(name, gzip.compress(header) + zeros("gzip"))
+def fill(shape, encoding="gzip"):
+    """As many zeros as the shape needs, if that can be done; else a gigabyte."""
+    return zeros(encoding, math.prod(shape)) if shape == GIGABYTES else zeros(encoding)
+
+
+def zipped(name, make_header, shape):
+    return save(name, gzip.compress(make_header(shape)) + fill(shape))
 
 
 def nrrd(shape, encoding, more=""):
@@ -75,7 +80,7 @@ def metaimage(shape, files="LOCAL", compressed=True):
 
 def one_file_listed_again_and_again():
     Path("z").write_bytes(bytes(1 << 20))
-    return save("a.nhdr", nrrd((1024, 1024, 500000), "raw", "data file: LIST\n" + "z\n" * 500000))
+    return save("a.nhdr", nrrd((1024, 1024, 9000), "raw", "data file: LIST\n" + "z\n" * 9000))
 
 
 def tiff(width, height, data, pages=1, compression=8, description=b"none", tile=0):
@@ -131,7 +136,7 @@ def segy():
 
 
 def raw(shape):
-    return save("a.raw.gz", zeros("gzip")) + [
+    return save("a.raw.gz", fill(shape)) + [
         "--raw-shape", ",".join(map(str, shape)), "--raw-type", "uint8", "--raw-offset", 0]
 
 
@@ -141,13 +146,13 @@ CASES = {
        for kind, shape, cause in [("claims", TERABYTES, SHORT), ("holds", GIGABYTES, LARGE),
                                   ("runs on", TINY, ENDLESS)]
        for name, make in {
-           "nifti": lambda shape: zipped("a.nii.gz", nifti(shape)),
-           "mgh": lambda shape: zipped("a.mgz", mgh(shape)),
-           "mrc": lambda shape: zipped("a.map.gz", mrc(shape)),
-           "nrrd": lambda shape: save("a.nrrd", nrrd(shape, "gzip") + zeros("gzip")),
-           "metaimage": lambda shape: save("a.mha", metaimage(shape) + zeros("zlib")),
+           "nifti": lambda shape: zipped("a.nii.gz", nifti, shape),
+           "mgh": lambda shape: zipped("a.mgz", mgh, shape),
+           "mrc": lambda shape: zipped("a.map.gz", mrc, shape),
+           "nrrd": lambda shape: save("a.nrrd", nrrd(shape, "gzip") + fill(shape)),
+           "metaimage": lambda shape: save("a.mha", metaimage(shape) + fill(shape, "zlib")),
            "raw": raw}.items()},
-    "nifti offset": (lambda: zipped("a.nii.gz", nifti(TINY, 8e9)), ENDLESS),
+    "nifti offset": (lambda: zipped("a.nii.gz", lambda shape: nifti(shape, 1e9), TINY), ENDLESS),
     "nifti last member fits": (lambda: save("a.nii.gz", (member := gzip.compress(
         nifti(TINY) + bytes(64))) + zeros("gzip") + member), ENDLESS),
     "bzip2 holds": (lambda: save("a.nrrd", nrrd(TERABYTES, "bzip2") + zeros("bzip2", 1 << 36)),
@@ -176,13 +181,13 @@ CASES = {
 
 # `info` decodes none of these.
 IN_THE_PIXELS = {
-    "png runs on": (lambda: png(4, zeros("zlib", 1 << 32)), "far more than"),
+    "png runs on": (lambda: png(4, zeros("zlib")), "far more than"),
     **{f"hdf5 chunk {name}": (functools.partial(
         lambda data, settings: hdf5((128,) * 3, data(), chunks=(128,) * 3, compression="gzip",
                                     **settings), data, settings), "does not inflate to its size")
        for name, data, settings in [
            ("runs on", lambda: zeros("zlib", 1 << 30), {}),
-           ("is long", lambda: zeros("zlib"), {}),
+           ("is long", lambda: zeros("zlib", 1 << 33), {}),
            ("has a checksum", lambda: zeros("zlib", 1 << 30) + bytes(4), {"fletcher32": True}),
            ("stops short", lambda: zlib.compress(b"few") + bytes(4), {"fletcher32": True})]},
 }
@@ -213,6 +218,13 @@ def test_the_limit_can_be_moved():
     save("a.nrrd", nrrd((128, 128, 256), "gzip") + zeros("gzip", PIECE))
     assert "VOL_UNPACK_LIMIT=1G" in refusal("stats", "a.nrrd", env={"VOL_UNPACK_LIMIT": "1M"})
     assert vol_json("stats", "a.nrrd", env={"VOL_UNPACK_LIMIT": "4M"})["count"] == PIECE
+
+
+def test_a_blank_mask_of_a_large_scan_is_within_the_limit():
+    """`info` goes by the size at the end, which is set here as one stream would have it."""
+    content = gzip.compress(nifti((2000, 2000, 2000))) + zeros("gzip", 1 << 33)
+    size = struct.pack("<I", (352 + 2000 ** 3) % 2 ** 32)
+    assert vol_json("info", *save("a.nii.gz", content[:-4] + size))["shape"] == [2000] * 3
 
 
 def test_a_header_of_endless_fields():

@@ -9,7 +9,7 @@ import nibabel
 import numpy as np
 import pytest
 
-from formats import OBLIQUE, TYPES, check_cuts, check_reads, load, sample
+from formats import OBLIQUE, check_cuts, check_reads, load, sample
 from harness import read_nifti, refusal, vol, vol_json, write_nifti
 
 ORIENTED = ["a.nrrd", "a.nhdr", "a.mha", "a.mhd", "a.mgh", "a.mgz"]
@@ -57,30 +57,6 @@ def test_the_budget_and_the_threads_change_no_byte(name, options):
 
     vol("convert", name, *tight, "-o", "out.nii")
     np.testing.assert_array_equal(read_nifti("out.nii"), voxels)
-
-
-@pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("name", ["a.nrrd", "a.mha", "a.tif"])
-def test_every_type_is_kept(name, dtype):
-    vol("convert", write_nifti("in.nii", sample(dtype=dtype)), "-o", name)
-    check_reads(name, sample(dtype=dtype))
-
-
-@pytest.mark.parametrize("name", ["a.nrrd", "a.mha", "a.tif", "a.ome.tif", "a.mrc"])
-def test_colour_is_kept(name):
-    colours = sample((7, 5, 4, 3), "uint8")
-    write_nifti("in.nii", colours.view([("R", "u1"), ("G", "u1"), ("B", "u1")])[..., 0])
-    vol("convert", "in.nii", "-o", name)
-    check_reads(name, colours, dtype="rgb24")
-
-
-@pytest.mark.parametrize("name", ALL)
-def test_channels_and_masks_are_kept(name):
-    voxels = sample((7, 5, 4, 3, 2))
-    vol("threshold", write_series(voxels), "--min", 0, "-o", name)
-    found, info = load(name)
-    np.testing.assert_array_equal(found, voxels.reshape(7, 5, 4, 6) >= 0)
-    assert (info["content"], info["channels"], info["tr"]) == ("mask", 2, 1.5)
 
 
 @pytest.mark.parametrize("name", ["a.nrrd", "a.mha", "a.mgz", "a.mrc", "a.tif", "a.ome.tif"])

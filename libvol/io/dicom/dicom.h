@@ -31,7 +31,8 @@ typedef struct {
   int samples;
   int bits;
   bool is_signed;
-  bool is_rgb;
+  char photometric[20];
+  bool is_planar;
   bool is_encapsulated;
   int precision; /* the bits in a stream of lossless JPEG or JPEG 2000; or 0 */
   int frames;

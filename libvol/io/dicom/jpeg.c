@@ -44,8 +44,9 @@ static void take_message(j_common_ptr info, int level) {
 
 /* The header names the colours (PS3.5 section 8.2.1), unless the stream shows it to be wrong. */
 static bool is_plain_rgb(const VolDicomFile *file, const struct jpeg_decompress_struct *info) {
-  return file->is_rgb && info->num_components == 3 && !info->saw_JFIF_marker &&
-         !info->saw_Adobe_marker && info->max_h_samp_factor == 1 && info->max_v_samp_factor == 1;
+  return g_str_equal(file->photometric, "RGB") && info->num_components == 3 &&
+         !info->saw_JFIF_marker && !info->saw_Adobe_marker && info->max_h_samp_factor == 1 &&
+         info->max_v_samp_factor == 1;
 }
 
 /* libjpeg fails by a jump to here. */

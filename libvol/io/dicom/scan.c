@@ -160,8 +160,8 @@ static void keep(Scanner *scanner, uint32_t tag, char *text, VolDicomSpan span) 
   case INSTANCE_NUMBER: KEEP_TEXT(file->instance_number); break;
   case IMAGE_TYPE: file->is_mosaic = strstr(text, "MOSAIC") != NULL; break;
   case SAMPLES: file->samples = number; break;
-  case PHOTOMETRIC: file->is_rgb = strstr(text, "RGB"); file->photometric_span = span; break;
-  case PLANAR: file->planar_span = span; break;
+  case PHOTOMETRIC: KEEP_TEXT(file->photometric); file->photometric_span = span; break;
+  case PLANAR: file->is_planar = number != 0; file->planar_span = span; break;
   case FRAMES: file->frames = (int)fmin(fmax(g_ascii_strtod(text, NULL), 1), INT32_MAX); break;
   case ROWS: file->size[1] = number; break;
   case COLUMNS: file->size[0] = number; break;

@@ -66,6 +66,12 @@ static bool mend_header(const VolDicomFile *file, const VolDicomStack *stack, co
   if (file->samples > 1 && !vol_type_is_colour(header->type))
     return vol_fail(error, VOL_ERROR_FORMAT, _("Colours of %d bits are not supported"), file->bits);
 
+  if (g_regex_match_simple("^(YBR_(FULL|PART)|HSV|CMYK)", file->photometric, G_REGEX_RAW, 0) &&
+      !vol_dicom_needs_unpacking(file))
+    return vol_fail(error, VOL_ERROR_FORMAT,
+                    _("Its colours are not RGB, and cannot be turned to it in this transfer "
+                      "syntax. Convert it with `gdcmconv --raw`"));
+
   /* dcm2niix calls unsigned values signed, and makes up a spacing. */
   if (!file->is_signed && header->type == VOL_INT16 && file->bits == 16)
     header->type = VOL_UINT16;

@@ -24,7 +24,9 @@ static size_t decode_lzf(unsigned flags, size_t count, const unsigned settings[]
 void h5_set_up_filters(void) {
   const char *folders = g_getenv("HDF5_PLUGIN_PATH") ?: "";
 
-  H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true, .name = "lzf",
+  /* In Python, h5py may have given the same library its own, which also encodes. */
+  if (H5Zget_filter_info(LZF_FILTER, &(unsigned){0}) < 0)
+    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true, .name = "lzf",
                               .filter = decode_lzf});
   if (!g_regex_match_simple("^:*(/[^:]*+:*+)++$", folders, G_REGEX_RAW, 0))
     H5PLset_loading_state(0);
@@ -67,15 +69,15 @@ bool h5_find_filters(hid_t dataset, H5Filters *filters, GError **error) {
 }
 
 /* Other bytes, such as a checksum, may follow the stream. */
-static enum libdeflate_result inflate_within(const void *bytes, size_t length, void *plain,
-                                             size_t *room) {
+static bool inflate_within(const void *bytes, size_t length, void *plain, size_t *room,
+                           enum libdeflate_result *result, GError **error) {
   struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-  enum libdeflate_result result =
-    inflater ? libdeflate_zlib_decompress_ex(inflater, bytes, length, plain, *room, &length, room)
-             : LIBDEFLATE_BAD_DATA;
 
+  if (!inflater)
+    return vol_fail_memory(error);
+  *result = libdeflate_zlib_decompress_ex(inflater, bytes, length, plain, *room, &length, room);
   libdeflate_free_decompressor(inflater);
-  return result;
+  return true;
 }
 
 static bool fail_size(GError **error) {
@@ -86,8 +88,10 @@ static bool fail_size(GError **error) {
 bool h5_inflate(const void *bytes, size_t length, void *plain, size_t plain_length,
                 GError **error) {
   size_t found = plain_length;
-  enum libdeflate_result result = inflate_within(bytes, length, plain, &found);
+  enum libdeflate_result result = LIBDEFLATE_BAD_DATA;
 
+  if (!inflate_within(bytes, length, plain, &found, &result, error))
+    return false;
   if (result == LIBDEFLATE_BAD_DATA)
     return vol_fail(error, VOL_ERROR_FORMAT,
                     _("The file is damaged: a compressed chunk does not match its checksum"));
@@ -117,8 +121,10 @@ bool h5_check_chunk(hid_t dataset, const hsize_t *start, const H5Filters *filter
   if (filters->is_shuffled_last)
     VOL_DISPATCH(vol_unshuffle)(memcpy(bytes + length, bytes, length), bytes, size, length / size);
 
-  enum libdeflate_result result = inflate_within(bytes, length, bytes + length, &room);
+  enum libdeflate_result result = LIBDEFLATE_BAD_DATA;
 
+  if (!inflate_within(bytes, length, bytes + length, &room, &result, error))
+    return false;
   return result == LIBDEFLATE_BAD_DATA ||
          (result == LIBDEFLATE_SUCCESS && (room >= plain_length || filters->packs)) ||
          fail_size(error);

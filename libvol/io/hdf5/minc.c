@@ -1,9 +1,9 @@
 /* MINC2, after "MINC2.0 File Format Reference" (McConnell Brain Imaging Centre). Its world is RAS+.
  */
 #include "core/memory.h"
-#include "io/fields.h"
 #include "io/hdf5/dataset.h"
 #include "io/hdf5/layout.h"
+#include "io/units.h"
 #include "model/data.h"
 #include "model/volume.h"
 

@@ -1,10 +1,11 @@
 #include "core/base.h"
 #include "core/text.h"
+#include "io/data-files.h"
 #include "io/extras.h"
 #include "io/fields.h"
 #include "io/frames.h"
 #include "io/metaimage/metaimage.h"
-#include "io/payload.h"
+#include "io/units.h"
 #include "model/data.h"
 #include "model/volume.h"
 

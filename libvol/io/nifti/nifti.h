@@ -9,8 +9,7 @@
 /* Ours: a comment extension (NIFTI_ECODE_COMMENT) that starts with this line holds the history. */
 #define VOL_NIFTI_HISTORY "# Volscope history 1\n"
 
-/* The intent_name that tells a mask from other labels, and channels from other vectors. */
-#define VOL_NIFTI_MASK "mask"
+/* The words of our intent_name: "label" or "mask", and this, which tells channels from vectors. */
 #define VOL_NIFTI_CHANNELS "channels"
 
 /* The code of a voxel type, and the reverse; VOL_STORED for a code that has no type of ours. */

@@ -1,4 +1,5 @@
 #include "core/base.h"
+#include "core/file.h"
 #include "core/text.h"
 #include "io/nifti/nifti.h"
 #include "io/voxels.h"
@@ -107,8 +108,22 @@ static bool read_header(File *file, const char *path, VolJob *job, GError **erro
   return true;
 }
 
-static bool has_intent_name(const nifti_2_header *nifti, const char *name) {
-  return strncmp(nifti->intent_name, name, sizeof nifti->intent_name) == 0;
+static bool has_intent_word(const nifti_2_header *nifti, const char *word) {
+  g_autofree char *name = g_strndup(nifti->intent_name, sizeof nifti->intent_name);
+  g_auto(GStrv) words = g_strsplit(name, " ", -1);
+
+  return g_strv_contains((const char *const *)words, word);
+}
+
+static VolContent find_content(const nifti_2_header *nifti) {
+  bool is_label =
+    nifti->intent_code == NIFTI_INTENT_LABEL || nifti->intent_code == NIFTI_INTENT_NEURONAME;
+
+  for (VolContent content = VOL_CONTENT_LABEL; content <= VOL_CONTENT_MASK; content++)
+    if ((is_label || nifti->intent_code == NIFTI_INTENT_VECTOR) &&
+        has_intent_word(nifti, vol_content_get_name(content)))
+      return content;
+  return is_label ? VOL_CONTENT_LABEL : VOL_CONTENT_INTENSITY;
 }
 
 /* Time is the fourth dimension. The three after it are taken together, as channels. */
@@ -135,7 +150,7 @@ static bool describe_shape(const nifti_2_header *nifti, VolHeader *header, GErro
   channels = MIN(channels, VOL_MAX_LENGTH + 1);
   memcpy(header->shape, lengths + 1, sizeof header->shape);
   if (channels > 1 && lengths[4] == 1) {
-    bool is_vector = nifti->intent_code != 0 && !has_intent_name(nifti, VOL_NIFTI_CHANNELS);
+    bool is_vector = nifti->intent_code != 0 && !has_intent_word(nifti, VOL_NIFTI_CHANNELS);
 
     vol_header_set_frames(header, is_vector ? VOL_AXIS_VECTOR : VOL_AXIS_CHANNEL, channels);
   } else if (rank == 4 || lengths[4] > 1) {
@@ -162,8 +177,7 @@ static bool describe_voxels(const nifti_2_header *nifti, VolHeader *header, GErr
     header->slope = nifti->scl_slope;
     header->intercept = isfinite(nifti->scl_inter) ? nifti->scl_inter : 0;
   }
-  if (nifti->intent_code == NIFTI_INTENT_LABEL || nifti->intent_code == NIFTI_INTENT_NEURONAME)
-    header->content = has_intent_name(nifti, VOL_NIFTI_MASK) ? VOL_CONTENT_MASK : VOL_CONTENT_LABEL;
+  header->content = find_content(nifti);
   return true;
 }
 
@@ -246,7 +260,7 @@ static void annotate(VolVolume *volume, const File *file, const GPtrArray *doubt
 
 static void blame_partner(const char *partner, const char *path, GError **error) {
   if (partner != path)
-    g_prefix_error(error, "%s: ", partner);
+    vol_file_blame(partner, error);
 }
 
 void *vol_nifti_read(const char *path, VolCall *call, GError **error) {

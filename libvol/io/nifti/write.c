@@ -21,16 +21,18 @@ static void describe_shape(const VolHeader *header, nifti_2_header *nifti) {
     nifti->dim[i] = i <= 3 ? header->shape[i - 1] : 1;
   nifti->dim[4] = header->shape[3] / channels;
   nifti->dim[5] = channels;
+}
 
-  if (channels > 1) {
-    nifti->intent_code = NIFTI_INTENT_VECTOR;
-    if (header->axis != VOL_AXIS_VECTOR)
-      g_strlcpy(nifti->intent_name, VOL_NIFTI_CHANNELS, sizeof nifti->intent_name);
-  } else if (header->content != VOL_CONTENT_INTENSITY) {
-    nifti->intent_code = NIFTI_INTENT_LABEL;
-    if (header->content == VOL_CONTENT_MASK)
-      g_strlcpy(nifti->intent_name, VOL_NIFTI_MASK, sizeof nifti->intent_name);
-  }
+/* Other programs know a fifth dimension only as a vector, so the name has to say the rest. */
+static void describe_intent(const VolHeader *header, nifti_2_header *nifti) {
+  bool has_fifth = nifti->dim[5] > 1;
+  bool has_labels = header->content != VOL_CONTENT_INTENSITY;
+
+  nifti->intent_code = has_fifth ? NIFTI_INTENT_VECTOR : has_labels ? NIFTI_INTENT_LABEL : 0;
+  g_snprintf(nifti->intent_name, sizeof nifti->intent_name, "%s %s",
+             has_labels ? vol_content_get_name(header->content) : "",
+             has_fifth && header->axis != VOL_AXIS_VECTOR ? VOL_NIFTI_CHANNELS : "");
+  g_strstrip(nifti->intent_name);
 }
 
 static bool fits_version_1(const nifti_2_header *nifti) {
@@ -119,6 +121,7 @@ static GByteArray *encode_header(VolVolume *volume, VolOutput *output, bool is_p
   };
 
   describe_shape(header, &nifti);
+  describe_intent(header, &nifti);
   vol_nifti_write_geometry(header, &nifti, vol_call_get_job(call));
 
   Version version = fits_version_1(&nifti) ? NIFTI_1 : NIFTI_2;

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "io/fields.h"
 #include "io/nrrd/nrrd.h"
+#include "io/units.h"
 #include "model/header.h"
 
 enum { MOST_AXES = G_N_ELEMENTS(((VolNrrdAxes *)NULL)->sizes), MOST_COORDINATES = 8 };

@@ -1,9 +1,9 @@
 #include "core/base.h"
+#include "io/data-files.h"
 #include "io/extras.h"
 #include "io/fields.h"
 #include "io/frames.h"
 #include "io/nrrd/nrrd.h"
-#include "io/payload.h"
 #include "model/data.h"
 #include "model/volume.h"
 

@@ -177,11 +177,19 @@ static void find_type(Reading *reading) {
        vol_format_int(missing).text, vol_format_int(count_cells(reading)).text);
 }
 
+/* Most of the forty cards usually hold only their number. */
+static char *drop_blank_cards(const uint8_t *header) {
+  g_autoptr(GRegex) blank = g_regex_new("^C ?[0-9]*(\n|$)", G_REGEX_MULTILINE, 0, NULL);
+  g_autofree char *text = segy_decode_text(header);
+
+  return g_strchomp(g_regex_replace_literal(blank, text, -1, 0, "", 0, NULL));
+}
+
 static void describe(const Reading *reading, VolRecord *details) {
   const SegyFile *file = &reading->file;
   size_t length;
   const uint8_t *header = g_bytes_get_data(file->header, &length);
-  g_autofree char *text = segy_decode_text(header);
+  g_autofree char *text = drop_blank_cards(header);
   g_autoptr(GString) extended = g_string_new(NULL);
 
   for (size_t at = SEGY_FILE_HEADER_BYTES; at < length; at += SEGY_TEXT_BYTES) {

@@ -4,6 +4,7 @@
 #include "io/choices.h"
 #include "io/fields.h"
 #include "io/tiff/tiff.h"
+#include "io/units.h"
 #include "model/header.h"
 
 enum { MOST_DIRECTORIES = 1 << 24 };

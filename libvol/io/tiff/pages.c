@@ -63,6 +63,8 @@ static bool fail_damaged(const Handle *handle, GError **error) {
 static bool open_handle(Handle *handle, const char *path, const char *mode, GError **error) {
   TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
 
+  if (!options)
+    return vol_fail_memory(error);
   TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, handle);
   TIFFOpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
   handle->tiff = TIFFOpenExt(path, mode, options);

@@ -4,6 +4,7 @@
 #include "io/extras.h"
 #include "io/fields.h"
 #include "io/tiff/tiff.h"
+#include "io/units.h"
 #include "model/data.h"
 #include "model/volume.h"
 

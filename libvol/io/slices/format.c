@@ -3,8 +3,8 @@
 #include "core/file.h"
 #include "io/choices.h"
 #include "io/fields.h"
-#include "io/numbered.h"
-#include "io/png-slice.h"
+#include "io/slices/numbered.h"
+#include "io/slices/png-slice.h"
 #include "io/tiff/tiff.h"
 
 #include <vol/call.h>
@@ -72,7 +72,7 @@ static VolTiff *scan_all(const char *folder, const GPtrArray *names, GPtrArray *
     g_autoptr(VolTiff) picture = vol_job_check(job, error) ? scan(path, job, error) : NULL;
 
     if (!picture || !check_alike(picture, first ?: picture, names->pdata[0], error)) {
-      g_prefix_error(error, "%s: ", (char *)names->pdata[i]);
+      vol_file_blame(names->pdata[i], error);
       return NULL;
     }
     for (guint page = 0; page < picture->pages->len; page++)

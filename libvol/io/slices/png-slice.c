@@ -1,5 +1,5 @@
 /* Values are read as they are stored: no gamma is applied, and a palette gives its indices. */
-#include "io/png-slice.h"
+#include "io/slices/png-slice.h"
 
 #include "core/base.h"
 #include "core/file.h"
@@ -10,7 +10,7 @@
 #include <png.h>
 #include <vol/call.h>
 
-enum { SIGNATURE_BYTES = 8, DEFLATE_RATIO = 1032, READ_AHEAD = 1 << 17 };
+enum { SIGNATURE_BYTES = 8, DEFLATE_RATIO = 1032, READ_AHEAD = 1 << 15 };
 
 #define IDAT ('I' << 24 | 'D' << 16 | 'A' << 8 | 'T')
 

@@ -1,4 +1,4 @@
-#include "io/numbered.h"
+#include "io/slices/numbered.h"
 
 #include "core/base.h"
 #include "io/choices.h"

@@ -1,0 +1,5 @@
+sources += files(
+  'format.c',
+  'numbered.c',
+  'png-slice.c',
+)
