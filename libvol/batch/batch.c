@@ -262,7 +262,7 @@ static bool prepare(const VolCohort *cohort, VolJob *job, GError **error) {
   return prepare_gathered(vol_call_get_text(cohort->options, "table"), job, error) &&
          prepare_gathered(vol_call_get_text(cohort->options, "contact-sheet"), job, error) &&
          vol_make_folder(cohort->folder, error) &&
-         vol_cohort_save(cohort, cohort->subjects, plan, error);
+         vol_cohort_save(cohort, cohort->subjects, plan, job, error);
 }
 
 static void set_limits(const VolCohort *cohort, VolJob *job) {
@@ -280,7 +280,7 @@ static void set_limits(const VolCohort *cohort, VolJob *job) {
 
 static bool work_on_waiting(VolCohort *cohort, VolJob *job, GError **error) {
   return vol_cohort_uses_slurm(cohort)
-           ? vol_slurm_submit(cohort, error) && vol_slurm_wait(cohort, job, error)
+           ? vol_slurm_submit(cohort, job, error) && vol_slurm_wait(cohort, job, error)
            : vol_cohort_run_here(cohort, job, error);
 }
 
@@ -306,7 +306,7 @@ bool vol_cohort_run(VolCohort *cohort, VolCohortObserver observer, void *data, V
   if (!prepare(cohort, job, error))
     return false;
   if (vol_call_get_bool(cohort->options, "detach"))
-    return vol_slurm_submit(cohort, error);
+    return vol_slurm_submit(cohort, job, error);
 
   bool ok = work_on_waiting(cohort, job, error);
 

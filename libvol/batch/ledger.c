@@ -1,8 +1,11 @@
 /* The ledger is a folder with a file for each piece of work, named by its key. Whoever did the work
  * writes the file, so processes on many machines need no lock. */
 #include "batch/parts.h"
+#include "core/file.h"
 #include "core/source.h"
+#include "io/output.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,15 +29,15 @@ GVariant *vol_ledger_read_file(const char *path) {
   return is_sound ? g_steal_pointer(&fields) : NULL;
 }
 
-/* A new file is not synced: if a power cut spoils it, the work is done again. */
-bool vol_ledger_write_file(const char *path, GVariantDict *fields, GError **error) {
+static GVariant *seal(GVariantDict *fields) {
   g_variant_dict_insert(fields, "version", "s", VERSION);
+  return g_variant_ref_sink(g_variant_dict_end(fields));
+}
 
-  g_autoptr(GVariant) whole = g_variant_ref_sink(g_variant_dict_end(fields));
+bool vol_ledger_write_file(const char *path, GVariantDict *fields, VolJob *job, GError **error) {
+  g_autoptr(GVariant) whole = seal(fields);
 
-  return g_file_set_contents_full(
-    path, g_variant_get_data(whole), (gssize)g_variant_get_size(whole),
-    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error);
+  return vol_save_bytes(g_variant_get_data(whole), g_variant_get_size(whole), path, job, error);
 }
 
 char *vol_ledger_name_file(const VolCohort *cohort, const VolSubject *subject,
@@ -48,11 +51,19 @@ GVariant *vol_ledger_read(const VolCohort *cohort, const VolSubject *subject) {
   return vol_ledger_read_file(path);
 }
 
+/* An entry is not synced: if a power cut spoils it, the work is done again. What a kill leaves of
+ * one is replaced when the subject is next worked on. */
 bool vol_ledger_write(const VolCohort *cohort, const VolSubject *subject, GVariantDict *entry,
                       GError **error) {
   g_autofree char *path = vol_ledger_name_file(cohort, subject, "");
+  g_autofree char *part = vol_ledger_name_file(cohort, subject, ".part");
+  g_autoptr(GVariant) whole = seal(entry);
 
-  return vol_ledger_write_file(path, entry, error);
+  if (!g_file_set_contents_full(part, g_variant_get_data(whole), (gssize)g_variant_get_size(whole),
+                                G_FILE_SET_CONTENTS_NONE, 0666, error))
+    return false;
+  return rename(part, path) == 0 || vol_fail_errno(error, _("Cannot write")) ||
+         vol_file_blame(path, error);
 }
 
 void vol_ledger_forget(const VolCohort *cohort, const VolSubject *subject) {

@@ -24,7 +24,7 @@ bool vol_cohort_find_subjects(VolCohort *cohort, const VolRecipe *recipe,
 
 /* plan-file.c: all that another process needs to work on these subjects. */
 bool vol_cohort_save(const VolCohort *cohort, const GPtrArray *subjects, const char *path,
-                     GError **error);
+                     VolJob *job, GError **error);
 
 /* table-variant.c. The variant is floating. */
 GVariant *vol_table_to_variant(const VolTable *table);
@@ -34,7 +34,7 @@ VolTable *vol_table_from_variant(GVariant *variant);
  * "lacked-memory"; otherwise "sources", "outputs", "figures" and perhaps "thumbnail". Both may hold
  * "warnings". Files of another version, or damaged ones, read as NULL. */
 GVariant *vol_ledger_read_file(const char *path);
-bool vol_ledger_write_file(const char *path, GVariantDict *fields, GError **error);
+bool vol_ledger_write_file(const char *path, GVariantDict *fields, VolJob *job, GError **error);
 char *vol_ledger_name_file(const VolCohort *cohort, const VolSubject *subject,
                            const char *extension);
 
@@ -59,7 +59,7 @@ bool vol_cohort_run_here(VolCohort *cohort, VolJob *job, GError **error);
 
 /* slurm.c. To follow is to ask once what has become of the subjects that were submitted. */
 bool vol_slurm_follow(VolCohort *cohort, bool is_fresh, VolJob *job, GError **error);
-bool vol_slurm_submit(VolCohort *cohort, GError **error);
+bool vol_slurm_submit(VolCohort *cohort, VolJob *job, GError **error);
 bool vol_slurm_wait(VolCohort *cohort, VolJob *job, GError **error);
 
 /* In a task: keeps the job within what Slurm has granted. */

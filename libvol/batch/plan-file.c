@@ -19,7 +19,7 @@ static GVariant *encode_options(const VolCall *options) {
 }
 
 bool vol_cohort_save(const VolCohort *cohort, const GPtrArray *subjects, const char *path,
-                     GError **error) {
+                     VolJob *job, GError **error) {
   g_auto(GVariantDict) plan = G_VARIANT_DICT_INIT(NULL);
   GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(saayaayay)"));
   g_autofree char *directory = g_get_current_dir();
@@ -41,7 +41,7 @@ bool vol_cohort_save(const VolCohort *cohort, const GPtrArray *subjects, const c
   g_variant_dict_insert_value(&plan, "subjects", g_variant_builder_end(&list));
   if (cohort->columns && subjects == cohort->subjects)
     g_variant_dict_insert_value(&plan, "columns", vol_table_to_variant(cohort->columns));
-  return vol_ledger_write_file(path, &plan, error);
+  return vol_ledger_write_file(path, &plan, job, error);
 }
 
 /* Takes the words. With a `stride` of 2, a name that has no value is dropped. */

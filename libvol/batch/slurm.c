@@ -4,6 +4,7 @@
 #include "batch/slurm-programs.h"
 #include "core/job.h"
 #include "core/text.h"
+#include "io/output.h"
 #include "op/call.h"
 
 enum { MOST_SILENCES = 10, NAP = 50000 }; /* microseconds */
@@ -213,22 +214,23 @@ static bool fit_array(VolCohort *cohort, GError **error) {
 
 /* Saves what the tasks need, and adds the script and its arguments to the command. */
 static bool add_script(const VolCohort *cohort, const GPtrArray *queue, GPtrArray *words,
-                       GError **error) {
+                       VolJob *job, GError **error) {
   g_autofree char *unique = g_uuid_string_random();
   g_autofree char *plan = g_strdup_printf("%s/%s.plan", cohort->folder, unique);
   g_autofree char *script = g_build_filename(cohort->folder, "task.sh", NULL);
   g_autofree char *logs = g_build_filename(cohort->folder, "logs", NULL);
   g_autofree char *program = g_file_read_link("/proc/self/exe", error);
 
-  if (!program || !vol_make_folder(logs, error) || !vol_cohort_save(cohort, queue, plan, error) ||
-      !g_file_set_contents(script, SCRIPT, -1, error))
+  if (!program || !vol_make_folder(logs, error) ||
+      !vol_cohort_save(cohort, queue, plan, job, error) ||
+      !vol_save_bytes(SCRIPT, strlen(SCRIPT), script, job, error))
     return false;
   for (const char *const *word = VOL_ARGS(script, program, plan); *word; word++)
     g_ptr_array_add(words, g_strdup(*word));
   return true;
 }
 
-bool vol_slurm_submit(VolCohort *cohort, GError **error) {
+bool vol_slurm_submit(VolCohort *cohort, VolJob *job, GError **error) {
   g_autoptr(GPtrArray) queue = vol_cohort_list(cohort, VOL_SUBJECT_WAITING);
 
   if (queue->len == 0)
@@ -239,7 +241,7 @@ bool vol_slurm_submit(VolCohort *cohort, GError **error) {
   int64_t tasks = MIN(queue->len, vol_call_get_int(cohort->options, "tasks"));
   g_autoptr(GPtrArray) words = spell_sbatch(cohort, tasks, error);
 
-  if (!words || !add_script(cohort, queue, words, error))
+  if (!words || !add_script(cohort, queue, words, job, error))
     return false;
   for (guint i = 0; i < queue->len; i++)
     vol_ledger_forget(cohort, queue->pdata[i]);

@@ -1,16 +1,14 @@
 #include "fmri/checks.h"
 
 #include "core/base.h"
+#include "core/file.h"
 #include "core/text.h"
 #include "model/data.h"
 
 bool vol_blame_origin(const void *data, GError **error) {
   const char *origin = vol_data_get_origin(data);
-  g_autofree char *name = origin ? g_filename_display_name(origin) : NULL;
 
-  if (name && error && !g_error_matches(*error, VOL_ERROR, VOL_ERROR_CANCELLED))
-    g_prefix_error(error, "%s: ", name);
-  return false;
+  return origin && vol_file_blame(origin, error);
 }
 
 bool vol_require_one_frame(const VolVolume *volume, GError **error) {

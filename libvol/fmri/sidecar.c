@@ -1,6 +1,7 @@
 #include "fmri/sidecar.h"
 
 #include "core/base.h"
+#include "core/file.h"
 #include "fmri/bids.h"
 #include "io/text-file.h"
 
@@ -97,9 +98,7 @@ VolSidecar *vol_bids_load_sidecar(const char *path, VolJob *job, GError **error)
   *sidecar = (VolSidecar){.tr = NAN, .start = NAN};
   for (guint i = 0; i < files->len; i++)
     if (!read_file(sidecar, files->pdata[i], job, error)) {
-      g_autofree char *name = g_filename_display_name(files->pdata[i]);
-
-      g_prefix_error(error, "%s: ", name);
+      vol_file_blame(files->pdata[i], error);
       return NULL;
     }
   return g_steal_pointer(&sidecar);

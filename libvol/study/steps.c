@@ -62,11 +62,9 @@ void vol_study_save(VolStudy *study, void *data, const char *format, ...) {
 
 void vol_study_write(VolStudy *study, const char *text, const char *name) {
   g_autofree char *path = vol_study_dup_path(study, name);
-  g_autoptr(VolOutput) output = path ? vol_output_open(path, study->job, &study->error) : NULL;
 
-  if (path && !(output && vol_output_write(output, text, strlen(text), &study->error) &&
-                vol_output_commit(output, &study->error)))
-    g_prefix_error(&study->error, "%s: ", path);
+  if (path)
+    vol_save_bytes(text, strlen(text), path, study->job, &study->error);
 }
 
 char *vol_make_label(const char *text) {
