@@ -128,8 +128,8 @@ static bool unpack_frames(Unpacking *self, size_t length, VolJob *job, GError **
 
 /* The new value is never the longer one, unless the old is nonsense. */
 static void overwrite(uint8_t *header, VolDicomSpan span, const char *value, char padding) {
-  memset(header + span.start, padding, span.length);
-  memcpy(header + span.start, value, MIN(strlen(value), span.length));
+  for (size_t i = 0; i < span.length; i++)
+    header[span.start + i] = *value ? *value++ : padding;
 }
 
 /* The header keeps its length, and says what the pixels now are. */
