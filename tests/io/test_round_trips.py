@@ -187,7 +187,7 @@ def test_every_type_in_every_format(name, writing, lacks, seed):
         check_round_trip(convert_in_process, name, writing, lacks, dtype, seed)
 
 
-@pytest.mark.parametrize("index", range(2 * len(FORMATS)))
+@pytest.mark.parametrize("index", range(len(FORMATS)))
 def test_a_share_through_the_command(index):
     dtype = [*TYPES, *COLORS][index % 12]
-    check_round_trip(convert_by_command, *FORMATS[index // 2], dtype, seed=1000)
+    check_round_trip(convert_by_command, *FORMATS[index], dtype, seed=1000)

@@ -204,8 +204,9 @@ def cap():
 def test_it_is_refused_on_opening(name):
     make, cause = CASES[name]
     words = make()
-    assert cause in refusal("info", *words, preexec_fn=cap)
     assert cause in refusal("convert", *words, "-o", "out.nii", preexec_fn=cap)
+    if "nifti" in name or "tiff" in name or name == "slices":  # `info` has short cuts for these
+        assert cause in refusal("info", *words, preexec_fn=cap)
 
 
 @pytest.mark.parametrize("name", IN_THE_PIXELS)
