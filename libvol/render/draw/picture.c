@@ -81,9 +81,10 @@ static bool draw_surfaces(VolPicture *picture, const VolPass *pass, int index, c
                           const double shift[2], GError **error) {
   bool ok = true;
 
-  if (!vol_target_use(&picture->targets[index], size, true, error))
+  if (!vol_target_provide(&picture->targets[index], size, true, error))
     return false;
 
+  glBindFramebuffer(GL_FRAMEBUFFER, picture->targets[index].framebuffer);
   glViewport(0, 0, size[0], size[1]);
   glClearColor(0, 0, 0, 0);
   glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
@@ -132,7 +133,7 @@ static bool prepare_rows(VolPicture *picture, const VolPass *pass, VolTarget *ta
       ((surfaces.has_solids && !draw_surfaces(picture, pass, SOLID, size, shift, error)) ||
        (surfaces.has_glass && !draw_surfaces(picture, pass, GLASS, size, shift, error))))
     return false;
-  if (!vol_target_use(target, size, false, error) ||
+  if (!vol_target_provide(target, size, false, error) ||
       (pass->terrain ? !vol_trace_prepare(pass, error)
                      : !vol_cast_prepare(pass, surfaces, &picture->transfer, error)))
     return false;

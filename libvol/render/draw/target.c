@@ -2,11 +2,10 @@
 
 #include "core/base.h"
 
-bool vol_target_use(VolTarget *target, const int size[2], bool is_for_surfaces, GError **error) {
-  if (target->size[0] == size[0] && target->size[1] == size[1]) {
-    glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
+bool vol_target_provide(VolTarget *target, const int size[2], bool is_for_surfaces,
+                        GError **error) {
+  if (target->size[0] == size[0] && target->size[1] == size[1])
     return true;
-  }
 
   vol_target_clear(target);
   memcpy(target->size, size, sizeof target->size);

@@ -12,7 +12,7 @@ typedef struct {
   int size[2];
 } VolTarget;
 
-/* Makes it unless it has this size already, and binds it. */
-bool vol_target_use(VolTarget *target, const int size[2], bool is_for_surfaces, GError **error);
+/* Makes it unless it has this size already. That may bind it. */
+bool vol_target_provide(VolTarget *target, const int size[2], bool is_for_surfaces, GError **error);
 
 void vol_target_clear(VolTarget *target);
