@@ -1,4 +1,4 @@
-"""Ray casting: on a GPU against its limits, and in software beside VTK's GPU mapper."""
+"""Ray casting: on a GPU against its limits, and in software beside VTK's two mappers."""
 import json
 import math
 import os

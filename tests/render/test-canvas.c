@@ -1,7 +1,9 @@
 /* The renderer as a window uses it: never waiting, refining, and following edits. */
 #include "support/test.h"
 
+#include "model/views.h"
 #include "model/volume.h"
+#include "op/call.h"
 #include "render/draw/gl.h"
 #include "render/draw/headless.h"
 #include "render/renderer.h"
@@ -323,6 +325,33 @@ TEST(a_picture_with_no_room_is_drawn_once_there_is) {
 
   room = INT64_MAX;
   settle(&window, VOL_VIEW_VOLUME);
+  ck_assert_int_gt(read_red(SIDE / 2), 50);
+}
+END_TEST
+
+static PFNGLBUFFERDATAPROC store_buffer;
+
+static void store_no_buffer(GLenum target, GLsizeiptr size, const void *data, GLenum usage) {
+  store_buffer(target, (GLsizeiptr)1 << 50, NULL, usage);
+}
+
+TEST(a_mesh_with_no_room_is_reported_once_and_left_out) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(VolJob) job = vol_job_new();
+  Source source = {0};
+  g_auto(Window) window = open_on_small_card(&source, 8, INT64_MAX);
+  g_autoptr(VolVolume) frame = vol_view_frame(vol_scene_get_base(window.scene)->data, 0);
+  g_autoptr(VolMesh) mesh = vol_apply("isosurface", frame, VOL_ARGS("level", "50"), job, &error);
+
+  vol_scene_add(window.scene, vol_layer_new(mesh, job, NULL));
+  settle(&window, VOL_VIEW_AXIAL);
+  store_buffer = glBufferData;
+  glBufferData = store_no_buffer;
+  while (draw(&window, VOL_VIEW_VOLUME, 0, &error))
+    ck_assert(window.status.again);
+  ck_assert_ptr_nonnull(strstr(error->message, "graphics card is out of memory"));
+  settle(&window, VOL_VIEW_VOLUME);
+  glBufferData = store_buffer;
   ck_assert_int_gt(read_red(SIDE / 2), 50);
 }
 END_TEST

@@ -15,12 +15,12 @@ def show(*words):
         return np.asarray(image).astype(int), report["reduction"]
 
 
-@pytest.fixture
-def speckle():
+@pytest.fixture(scope="module")
+def speckle(tmp_path_factory):
     """14 MB, with detail that the next level loses."""
     noise = np.random.default_rng(3).random((160, 150, 140), np.float32)
     noise[60:70, 60:70, 60:80] = np.nan
-    return write_nifti("speckle.nii", noise)
+    return write_nifti(tmp_path_factory.mktemp("paging") / "speckle.nii", noise)
 
 
 @pytest.mark.parametrize("words", [
@@ -48,19 +48,21 @@ def test_skipping_spares_detail_that_the_coarse_level_loses():
     assert psnr(whole, paged) > 50
 
 
-@pytest.mark.parametrize("name", ["speckle.nii", "speckle.h5"])
-def test_a_small_budget_shows_a_coarser_level_and_says_so(speckle, name):
+def test_a_small_budget_shows_a_coarser_level_and_says_so(speckle):
     vol("convert", speckle, "-o", "speckle.h5")
     words = ["--view", "axial", "--size", "200x200", "--window", "0,1", "--cursor", "80,70,20.5"]
-    whole, _ = show(name, *words)
-    coarse, reduction = show(name, *words, "--gpu-memory", "3M")
-    assert reduction == 2
-    assert coarse[30:170, 30:170].std() < 0.6 * whole[30:170, 30:170].std()
-    assert psnr(*(ndimage.gaussian_filter(one[..., 0] * 1.0, 4) for one in (whole, coarse))) > 40
+    whole, _ = show(speckle, *words)
+    for name in (speckle, "speckle.h5"):
+        coarse, reduction = show(name, *words, "--gpu-memory", "3M")
+        assert reduction == 2
+        assert coarse[30:170, 30:170].std() < 0.6 * whole[30:170, 30:170].std()
+        blurred = (ndimage.gaussian_filter(one[..., 0] * 1.0, 4) for one in (whole, coarse))
+        assert psnr(*blurred) > 40
 
 
 def test_a_picture_that_the_budget_made_coarse_comes_with_a_warning(speckle):
-    assert "1/4 resolution" in vol("render", speckle, "--gpu-memory", "1M", "-o", "x.png").stderr
+    assert "1/4 resolution" in vol("render", speckle, "--gpu-memory", "1M", "--view", "axial",
+                                   "--size", "200x200", "-o", "x.png").stderr
 
 
 def test_a_volume_past_the_texture_limit_is_shown_in_full_detail():

@@ -1,4 +1,6 @@
 """Slices: geometry through the affine, colours, and layers."""
+from pathlib import Path
+
 import nibabel
 import numpy as np
 import pytest
@@ -248,3 +250,9 @@ def test_a_mask_stands_out_from_a_survey(dense):
     vol("threshold", dense / "cube.sgy", "--min", 0, "-o", "mask.h5")
     picture = render(dense / "cube.sgy", "mask.h5", "--view", "sagittal")
     assert (picture[..., 1] > picture[..., 0] + 20).sum() > 500
+
+
+def test_a_slice_shows_more_points_than_one_buffer_texture_must_hold():
+    Path("many.xyz").write_text("-10 -10 0\n" * 2 ** 16 + "10 10 0\n")
+    picture = render("many.xyz", "--view", "axial", size=(40, 40))
+    assert picture[:20].any() and picture[20:].any()
