@@ -26,7 +26,7 @@ typedef struct {
   double reach;     /* the blocks to which the budget has cut a world's view distance; or 0 */
 } VolDrawStatus;
 
-/* Fails with VOL_ERROR_GPU if the context is too old. */
+/* Fails with VOL_ERROR_GPU if the context is too old, and VOL_ERROR_MEMORY if the card is full. */
 VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error);
 
 /* After its canvases. No wake-up comes once it returns. */

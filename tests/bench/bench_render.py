@@ -30,7 +30,7 @@ def turn(path: Path, size: str, frames: int, *words: kit.Word) -> dict[str, Any]
 
 
 def is_software() -> bool:
-    tiny = kit.save("tiny.nii", np.ones((2, 2, 2), np.uint8))
+    tiny = kit.save("tiny.nii", np.full((2, 2, 2), 100, np.uint8))
     return "llvmpipe" in turn(tiny, "8x8", 1)["device"]
 
 

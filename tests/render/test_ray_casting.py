@@ -223,3 +223,10 @@ def test_a_mesh_is_in_the_picture_out_to_the_corners_of_its_box():
     vol("isosurface", write_block(), "--level", 0.5, "-o", "block.ply")
     picture = look("block.ply", "--azimuth", 45, "--elevation", 55)
     assert picture[MIDDLE].any() and not picture[[0, -1]].any() and not picture[:, [0, -1]].any()
+
+
+def test_every_pass_draws_the_mesh():
+    vol("isosurface", write_ball(), "--level", 4, "-o", "ball.ply")
+    one, four = (look("ball.ply", "--samples", count)[MIDDLE] for count in (1, 4))
+    assert one.min() > 50
+    np.testing.assert_allclose(four, one, atol=3)

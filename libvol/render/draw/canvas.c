@@ -44,9 +44,10 @@ static GLuint make_palette(void) {
 static uint64_t choose_budget(bool is_software) {
   GLint kibibytes = 0;
 
-  if (!is_software && epoxy_has_gl_extension("GL_NVX_gpu_memory_info"))
-    glGetIntegerv(GL_GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX, &kibibytes);
-  return kibibytes > 0 ? (uint64_t)kibibytes * 512 : MIN(vol_machine_get_memory() / 8, 2 * GIB);
+  if (is_software || !epoxy_has_gl_extension("GL_NVX_gpu_memory_info"))
+    return MIN(vol_machine_get_memory() / 8, 2 * GIB);
+  glGetIntegerv(GL_GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX, &kibibytes);
+  return (uint64_t)MAX(kibibytes, 0) * 512;
 }
 
 /* Another context is sure to see changes to shared objects only once they are complete, and it has
@@ -69,12 +70,19 @@ VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
     return NULL;
   }
 
+  bool is_software = strstr(name, "llvmpipe") != NULL;
+  uint64_t budget = choose_budget(is_software);
+
+  /* On a card with no room at all, NVIDIA's driver can crash in the first calls. */
+  if (!vol_gl_check(error) || (budget < VOL_LEAST_BUDGET && !vol_gl_fail_for_memory(error)))
+    return NULL;
+
   VolRenderer *renderer = g_new0(VolRenderer, 1);
 
   renderer->wake = wake;
   renderer->wake_data = data;
-  renderer->is_software = strstr(name, "llvmpipe") != NULL;
-  renderer->budget = choose_budget(renderer->is_software);
+  renderer->is_software = is_software;
+  renderer->budget = budget;
   renderer->programs = vol_gl_programs_new();
   renderer->palette = make_palette();
   renderer->stores = g_ptr_array_new();
@@ -316,6 +324,9 @@ bool vol_canvas_draw(VolCanvas *canvas, const VolScene *scene, const VolPane *pa
 
   bool ok = vol_canvas_draw_region(canvas, scene, pane, all, flags, NULL, status, error);
 
+  /* A vertex array would keep the buffers of a closed mesh alive. */
+  glDeleteVertexArrays(1, &canvas->vertex_array);
+  glGenVertexArrays(1, &canvas->vertex_array);
   hand_over(canvas->renderer);
   return ok;
 }

@@ -8,7 +8,7 @@
 
 #include <vol/table.h>
 
-enum { TILE = 2048, LEAST_BUDGET = 32 << 20 };
+enum { TILE = 2048, LEAST_SOFTWARE_BUDGET = 32 << 20 };
 
 /* The side of a square picture whose text has its natural size. */
 #define NATURAL_SIDE 800.0
@@ -147,7 +147,8 @@ VolImage *vol_scene_draw_figure(const VolScene *scene, const VolFigure *figure, 
 
   /* In software, textures are the process's own memory. */
   if (renderer->is_software)
-    renderer->budget = MIN(renderer->budget, MAX(vol_job_get_memory(job) / 2, LEAST_BUDGET));
+    renderer->budget =
+      MIN(renderer->budget, MAX(vol_job_get_memory(job) / 2, LEAST_SOFTWARE_BUDGET));
   renderer->budget = figure->budget ?: renderer->budget;
 
   g_autoptr(VolScene) turning = vol_scene_copy(scene);

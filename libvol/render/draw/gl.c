@@ -171,14 +171,18 @@ static GLenum take_errors(void) {
   return worst;
 }
 
+bool vol_gl_fail_for_memory(GError **error) {
+  return vol_fail(error, VOL_ERROR_MEMORY,
+                  _("The graphics card is out of memory. Close other programs, show fewer layers, "
+                    "or give `vol render` a smaller --gpu-memory"));
+}
+
 bool vol_gl_check(GError **error) {
   GLenum code = take_errors();
 
-  if (code == GL_OUT_OF_MEMORY)
-    return vol_fail(
-      error, VOL_ERROR_MEMORY,
-      _("The graphics card is out of memory. Close other programs, show fewer layers, "
-        "or give `vol render` a smaller --gpu-memory"));
+  /* Every driver must support our framebuffers, so one is incomplete only if it got no storage. */
+  if (code == GL_OUT_OF_MEMORY || code == GL_INVALID_FRAMEBUFFER_OPERATION)
+    return vol_gl_fail_for_memory(error);
   return code == GL_NO_ERROR ||
          vol_fail(error, VOL_ERROR_GPU, _("The graphics driver reported the error %#x"), code);
 }

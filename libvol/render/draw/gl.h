@@ -37,3 +37,4 @@ void vol_gl_unbind(void);
 
 /* Fails if any call has failed since the last check; with VOL_ERROR_MEMORY if one found no room. */
 bool vol_gl_check(GError **error);
+bool vol_gl_fail_for_memory(GError **error);

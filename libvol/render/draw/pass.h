@@ -9,7 +9,7 @@
 enum { VOL_MOST_VOLUMES = 6 };
 
 /* In bytes. */
-enum { VOL_LARGEST_SOFTWARE_TEXTURE = 1 << 30 };
+enum { VOL_LEAST_BUDGET = 1 << 20, VOL_LARGEST_SOFTWARE_TEXTURE = 1 << 30 };
 
 struct VolRenderer {
   VolWake wake;

@@ -278,12 +278,8 @@ bool vol_shape_draw(const VolPass *pass, const VolItem *item, const double shift
   for (guint i = 0; i < item->shape->batches->len; i++)
     draw_batch(&g_array_index(item->shape->batches, Batch, i), layer->colour.alpha == 0, stride);
 
-  /* The vertex array would keep the buffers alive. */
-  for (GLuint location = POSITIONS; location <= UVS; location++) {
+  for (GLuint location = POSITIONS; location <= UVS; location++)
     glDisableVertexAttribArray(location);
-    glBindVertexBuffer(location, 0, 0, 0);
-  }
-  glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, 0);
   glDisable(GL_PROGRAM_POINT_SIZE);
   return true;
 }

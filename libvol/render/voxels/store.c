@@ -19,7 +19,7 @@ enum {
 /* Of the atlas, so that the panes of a window never push out each other's bricks. */
 enum { SLICE_PARTS = 6, VOLUME_PARTS = 2 };
 
-enum { BRICK_CELL = 8, LEAST_BUDGET = 1 << 20 };
+enum { BRICK_CELL = 8 };
 
 static int64_t count_voxels(const VolVolume *level) {
   const int64_t *shape = vol_volume_get_header(level)->shape;
@@ -347,7 +347,7 @@ bool vol_store_update(VolStore *store, const VolPass *pass, VolItem *item, GErro
 
     if (is_full)
       drop_voxels(store);
-    if (!is_full || pass->renderer->budget <= LEAST_BUDGET) {
+    if (!is_full || pass->renderer->budget <= VOL_LEAST_BUDGET) {
       store->has_failed = true;
       g_propagate_error(error, problem);
       return false;
