@@ -68,13 +68,30 @@ static bool check_options(const VolStep *step, GError **error) {
                                                  step->op->name, vol_strings(step->result)[1]));
 }
 
+/* In `smooth a.stl -o b.ply`, the fault is the input's. Names are all there is to go by. */
+static bool blame_output(const VolStep *step, const char *path, GError **error) {
+  const VolPort *port = vol_step_find_input(step, 0);
+  const char *input = step->inputs->len == 1 ? step->inputs->pdata[0] : "";
+  const VolFormat *format = vol_format_for_writing(input, VOL_KIND_MESH, NULL);
+
+  if (!format || vol_step_find_input(step, 1) || (format->kinds & port->kinds))
+    return vol_file_blame(path, error);
+
+  g_autofree char *wanted = vol_kinds_describe(port->kinds);
+  g_autofree char *given = vol_kinds_describe(format->kinds);
+
+  g_clear_error(error);
+  return vol_fail(error, VOL_ERROR_USAGE, _("%s needs %s, but %s holds %s"), step->op->name, wanted,
+                  input, given);
+}
+
 static bool check_outputs(const VolStep *step, GHashTable *written, GError **error) {
   for (const char *const *pair = vol_strings(step->outputs); *pair; pair += 2) {
     const VolPort *port = vol_port_find(step->op->outputs, pair[0]);
     VolKind kinds = (port == step->op->outputs ? vol_step_find_result(step) : port)->kinds;
 
     if (!vol_format_for_writing(pair[1], kinds, error))
-      return vol_file_blame(pair[1], error);
+      return blame_output(step, pair[1], error);
     if (!g_hash_table_add(written, g_canonicalize_filename(pair[1], NULL)))
       return vol_fail(error, VOL_ERROR_USAGE, _("Two outputs have the name %s"), pair[1]);
   }

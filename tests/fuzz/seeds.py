@@ -143,6 +143,8 @@ def folder():
         for count in 1, 3:
             tests.write(sample((3, 2, count)), folder=".", syntax=syntax)
             yield "123"[:count]
+    tests.write_jpeg([tests.encode(sample((16, 24, 3), "uint8"))], fragments=2)
+    yield write("1", Path("in/1").read_bytes()),
     for extension in "png", "tif":
         names = [f"a{number}.{extension}" for number in (9, 10, 11)]
         for name in names:
@@ -208,6 +210,20 @@ def gltf():
     document["buffers"][0]["uri"] = "a.bin"
     document["meshes"][0]["primitives"][0]["mode"] = 5
     yield tests.save(document), write("a.bin", bytes(range(8)) * 13)
+    document = tests.make_document()
+    primitive = tests.get_primitive(document)
+    primitive["targets"] = [{"POSITION": 0}]
+    primitive["attributes"].update(
+        JOINTS_0=tests.add_accessor(document, [[0, 1, 0, 0]] * 8, "u1"),
+        WEIGHTS_0=tests.add_accessor(document, [[.5, .5, 0, 0]] * 8))
+    document["skins"] = [{"joints": [1, 1],
+                          "inverseBindMatrices": tests.add_accessor(document, [np.eye(4)] * 2)}]
+    document["nodes"] = [{"mesh": 0, "skin": 0, "weights": [2]}, {"translation": [5, 0, 0]}]
+    document["scenes"][0]["nodes"] = [0, 1]
+    document["accessors"][0]["sparse"] = {
+        "count": 1, "indices": {"bufferView": 1, "componentType": 5121},
+        "values": {"bufferView": 0}}
+    yield tests.save(document),
     yield convert(box(), "a.glb"),
     yield convert(squares(), "b.glb"),
 

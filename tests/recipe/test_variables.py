@@ -89,3 +89,8 @@ def test_a_later_version_is_refused_before_its_steps_are_read():
 def test_a_piped_recipe_may_come_from_another_editor():
     text = "\ufeffversion 1\r\nstats \\\r\n  --mask in-mask.nii\r\n"
     assert vol_json("run", "-", "in.nii", input=text)["count"] == (VOXELS > 0).sum()
+
+
+def test_a_mesh_is_blamed_where_a_volume_is_needed_and_not_the_output():
+    said = refusal("smooth", "part.stl", "--fwhm", 2, "-o", "x.ply", status=2)
+    assert "smooth needs a volume, but part.stl holds a mesh" in said
