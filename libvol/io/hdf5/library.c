@@ -15,15 +15,15 @@ GRecMutexLocker *h5_lock(void) {
   static bool is_started;
   GRecMutexLocker *locker = g_rec_mutex_locker_new(&lock);
 
-  if (!is_started) {
-    /* Its clean-up at exit crashes on a file whose writing failed. */
+  /* Its clean-up at exit crashes on a file whose writing failed. */
+  if (!is_started)
     H5dont_atexit();
-    h5_set_up_filters();
-  }
-  is_started = true;
 
   /* Each thread has its own setting for printing errors. */
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  if (!is_started)
+    h5_set_up_filters();
+  is_started = true;
   return locker;
 }
 
