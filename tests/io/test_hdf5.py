@@ -230,6 +230,10 @@ def test_a_file_that_shrinks_gives_no_zeros(module):
         volume.array
 
 
+def test_the_library_prints_nothing():
+    assert vol("stats", plain(noise((3, 4, 5)))).stderr == ""
+
+
 def test_a_mask_of_booleans():
     voxels = noise((3, 4, 5)) > 60
     np.testing.assert_array_equal(voxels_of(plain(voxels)).T, voxels)
