@@ -36,6 +36,7 @@ draw_sources = files(
   'draw/headless.c',
   'draw/pass.c',
   'draw/picture.c',
+  'draw/renderer.c',
   'draw/section.c',
   'draw/shape.c',
   'draw/signature.c',

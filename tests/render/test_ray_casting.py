@@ -152,6 +152,13 @@ def test_projections():
     np.testing.assert_allclose(picture[MIDDLE], 255 * (1 - np.exp(-1.8 * 48 / DIAGONAL)), atol=1.5)
 
 
+def test_an_xray_of_one_slice_follows_the_length_of_the_path():
+    sheet = write_nifti("sheet.nii", np.ones((48, 1, 48), np.float32))
+    picture = look(sheet, "--window", "0,1", *FROM_FRONT, "--azimuth", 35, view="xray")
+    path = 1 / np.cos(np.radians(35)) / (np.linalg.norm([48, 1, 48]) / 2)
+    np.testing.assert_allclose(picture[MIDDLE], 255 * (1 - np.exp(-3.6 * path)), atol=1)
+
+
 @pytest.mark.parametrize("opacity", [1, 0.5])
 def test_a_mesh_lies_at_its_depth_in_the_volume(opacity):
     vol("isosurface", write_ball(centre=(0, -5, 0)), "--level", 8, "-o", "ball.ply")

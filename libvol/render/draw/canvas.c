@@ -1,13 +1,10 @@
-/* Renderers and canvases: which textures a pane needs, and the order of drawing. */
+/* Canvases: which textures a pane needs, and the order of drawing. */
 #include "core/base.h"
-#include "core/machine.h"
 #include "render/blocks/beyond.h"
 #include "render/blocks/terrain.h"
 #include "render/draw/picture.h"
 #include "render/draw/shape.h"
 #include "render/voxels/store.h"
-
-#define GIB (UINT64_C(1) << 30)
 
 /* What a canvas holds for a layer. New voxels replace the old only once they have arrived, so that
  * nothing blinks. */
@@ -27,79 +24,6 @@ struct VolCanvas {
   Holding beyond_holding;
   VolPicture *picture;
 };
-
-static GLuint make_palette(void) {
-  uint32_t colours[VOL_COLORMAP_NONE][256];
-  GLuint texture = vol_gl_texture_new(GL_RGBA8, GL_LINEAR, 256, VOL_COLORMAP_NONE, 0);
-
-  for (VolColormap map = 0; map < VOL_COLORMAP_NONE; map++)
-    for (int i = 0; i < 256; i++)
-      colours[map][i] = vol_colour_pack(vol_colormap_sample(map, i / 255.0));
-  glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 256, VOL_COLORMAP_NONE, GL_RGBA, GL_UNSIGNED_INT_8_8_8_8,
-                  colours);
-  return texture;
-}
-
-/* Half of what is free, where the driver tells. Otherwise the GPU likely shares the main memory. */
-static uint64_t choose_budget(bool is_software) {
-  GLint kibibytes = 0;
-
-  if (is_software || !epoxy_has_gl_extension("GL_NVX_gpu_memory_info"))
-    return MIN(vol_machine_get_memory() / 8, 2 * GIB);
-  glGetIntegerv(GL_GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX, &kibibytes);
-  return (uint64_t)MAX(kibibytes, 0) * 512;
-}
-
-/* Another context is sure to see changes to shared objects only once they are complete, and it has
- * bound the objects anew (OpenGL 4.3, section 5.3). */
-static void hand_over(VolRenderer *renderer) {
-  vol_gl_unbind();
-  glDeleteSync(renderer->last_drawing);
-  renderer->last_drawing = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  glFlush();
-}
-
-VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
-  const char *name = (const char *)glGetString(GL_RENDERER);
-
-  if (!epoxy_is_desktop_gl() || epoxy_gl_version() < 43) {
-    vol_fail(error, VOL_ERROR_GPU,
-             _("Drawing needs OpenGL 4.3, and %s gives only %s. Update the graphics driver, or set "
-               "LIBGL_ALWAYS_SOFTWARE=1 to draw without it"),
-             name, glGetString(GL_VERSION));
-    return NULL;
-  }
-
-  bool is_software = strstr(name, "llvmpipe") != NULL;
-  uint64_t budget = choose_budget(is_software);
-
-  /* On a card with no room at all, NVIDIA's driver can crash in the first calls. */
-  if (!vol_gl_check(error) || (budget < VOL_LEAST_BUDGET && !vol_gl_fail_for_memory(error)))
-    return NULL;
-
-  VolRenderer *renderer = g_new0(VolRenderer, 1);
-
-  renderer->wake = wake;
-  renderer->wake_data = data;
-  renderer->is_software = is_software;
-  renderer->budget = budget;
-  renderer->programs = vol_gl_programs_new();
-  renderer->palette = make_palette();
-  renderer->stores = g_ptr_array_new();
-  renderer->shapes = g_ptr_array_new();
-  glGetIntegerv(GL_MAX_3D_TEXTURE_SIZE, &renderer->texture_limit);
-  hand_over(renderer);
-  return renderer;
-}
-
-void vol_renderer_free(VolRenderer *renderer) {
-  glDeleteSync(renderer->last_drawing);
-  g_hash_table_unref(renderer->programs);
-  vol_gl_texture_clear(&renderer->palette);
-  g_ptr_array_unref(renderer->stores);
-  g_ptr_array_unref(renderer->shapes);
-  g_free(renderer);
-}
 
 static void clear_holding(void *data) {
   Holding *holding = data;
@@ -327,6 +251,6 @@ bool vol_canvas_draw(VolCanvas *canvas, const VolScene *scene, const VolPane *pa
   /* A vertex array would keep the buffers of a closed mesh alive. */
   glDeleteVertexArrays(1, &canvas->vertex_array);
   glGenVertexArrays(1, &canvas->vertex_array);
-  hand_over(canvas->renderer);
+  vol_renderer_hand_over(canvas->renderer);
   return ok;
 }

@@ -25,6 +25,10 @@ struct VolRenderer {
   GPtrArray *shapes;
 };
 
+/* Ends a context's turn. Another context is sure to see changes to shared objects only once they
+ * are complete, and it has bound the objects anew (OpenGL 4.3, section 5.3). */
+void vol_renderer_hand_over(VolRenderer *renderer);
+
 /* From the top left. */
 typedef struct {
   int x;

@@ -179,6 +179,8 @@ Sheet find_isosurface(Ray ray, float jitter) {
     bracket = read_value(0, locate(ray, 0, t)) >= level ? vec2(bracket.x, t) : vec2(t, bracket.y);
   }
 
+  t = bracket.y; // inside, and so never where data are missing
+
   vec3 normal = find_base_normal(ray, t, 0.05 * step_voxels);
 
   normal = length(normal) > 0.0 ? normalize(normal) : ray.face;
@@ -192,7 +194,9 @@ vec4 project_base(Ray ray, float jitter) {
   float total = 0.0;
   float brightest = 0.0;
   vec4 chosen = vec4(0);
+  float path = max(ray.spans[0].y - ray.spans[0].x, 1e-3 * ray.step);
 
+  ray.step = path / ceil(path / ray.step); // whole steps, or a thin volume would show bands
   for (float t = ray.spans[0].x + jitter * ray.step; t < ray.spans[0].y && brightest < 1.0;) {
     t = skip(ray, true, false, t);
     for (int i = 0; i < RUN && t < ray.spans[0].y; i++, t += ray.step) {
