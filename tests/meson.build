@@ -52,6 +52,7 @@ executable('fuzzer', 'fuzz/fuzzer.c', fuzz_sources,
 shared_library('glib-locks', 'support/glib-locks.c',
   dependencies: glib,
   override_options: 'b_sanitize=none',
+  build_by_default: get_option('b_sanitize') == 'thread',
 )
 
 # Its test builds it against old headers. This target is for the linter.

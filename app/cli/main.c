@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "core/cpu.h"
 #include "core/exhaustion.h"
+#include "core/machine.h"
 #include "core/text.h"
 #include "io/history.h"
 #include "op/registry.h"
@@ -184,6 +185,7 @@ int main(int argc, char **argv) {
     speak_to_programs();
   vol_init();
   vol_exit_on_exhaustion("vol");
+  vol_machine_allow_open_files();
   running = vol_job_new();
   catch_signals();
   cli_progress_attach(running, false);

@@ -23,7 +23,7 @@ static void leave(void) {
 
 static void on_fatal_message(const char *domain, GLogLevelFlags level, const char *message,
                              void *data) {
-  if (strstr(message, "failed to allocate"))
+  if (strstr(message, "failed to allocate") || strstr(message, "Error creating thread"))
     leave();
   g_log_default_handler(domain, level, message, NULL);
 }
@@ -45,7 +45,7 @@ static void watch(int number) {
 
 void vol_exit_on_exhaustion(const char *program) {
   g_snprintf(farewell, sizeof farewell, "%s: %s\n", program,
-             _("Out of memory. A lower --memory and fewer --threads need less"));
+             _("Out of memory or of threads. A lower --memory and fewer --threads need less"));
   g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_message, NULL);
   watch(SIGABRT);
   watch(SIGSEGV);

@@ -85,3 +85,10 @@ uint64_t vol_machine_get_memory(void) {
 uint64_t vol_machine_get_budget(void) {
   return chosen_budget ?: vol_machine_get_memory() / 4 * 3;
 }
+
+void vol_machine_allow_open_files(void) {
+  struct rlimit limit;
+
+  if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}

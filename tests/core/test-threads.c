@@ -134,15 +134,15 @@ TEST(snapshots_of_a_world_are_read_while_it_is_dug) {
       readers[i] = g_thread_new(NULL, dup_voxels, vol_world_snapshot(world, channel, NULL));
     ck_assert_ok(vol_world_brush(world, &dig, &error));
 
-    g_autofree float *dug = dup_voxels(vol_world_snapshot(world, channel, NULL));
+    g_autofree void *dug = dup_voxels(vol_world_snapshot(world, channel, NULL));
 
     ck_assert_ok(vol_world_undo(world, &error));
 
-    g_autofree float *before = dup_voxels(vol_world_snapshot(world, channel, NULL));
+    g_autofree void *before = dup_voxels(vol_world_snapshot(world, channel, NULL));
 
     ck_assert(memcmp(dug, before, sizeof(float[64][64][64])) != 0);
     for (int i = 0; i < 2; i++) {
-      g_autofree float *seen = g_thread_join(readers[i]);
+      g_autofree void *seen = g_thread_join(readers[i]);
 
       ck_assert(memcmp(seen, before, sizeof(float[64][64][64])) == 0);
     }

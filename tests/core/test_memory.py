@@ -1,4 +1,4 @@
-"""Short of memory or of threads, a command gives its result or a message, and never dies."""
+"""Short of memory, threads or files, a command gives its result or a message, and never dies."""
 import resource
 import subprocess
 from pathlib import Path
@@ -53,7 +53,19 @@ def test_work_goes_on_when_no_thread_can_start():
     if hard != resource.RLIM_INFINITY and hard < 2048 * MIB:
         pytest.skip("The limit on stacks cannot be raised")
 
-    result = run_under({resource.RLIMIT_STACK: 2048 * MIB, resource.RLIMIT_AS: 1024 * MIB},
-                       "calc", "in.nii", "--expression", "a + 1", "--threads=4", "-o", "out.nii.gz")
+    limits = {resource.RLIMIT_STACK: 2048 * MIB, resource.RLIMIT_AS: 1024 * MIB}
+    result = run_under(limits, *"calc in.nii --expression a+1 --threads 4 -o out.nii.gz".split())
     assert result.returncode == 0, result.stderr
     np.testing.assert_array_equal(read_nifti("out.nii.gz"), voxels + 1)
+
+    # Pango cannot set text without one.
+    result = run_under(limits, *"histogram in.nii then plot -o out.png".split())
+    assert result.returncode == 1 and "threads" in result.stderr
+
+
+def test_a_low_soft_limit_on_open_files_is_raised():
+    names = [write_nifti(f"{n}.nii", np.full((1, 1, 1), n, np.uint8)) for n in range(40)]
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    vol("join", *names, "-o", "out.nii",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, hard)))
+    assert read_nifti("out.nii").ravel().tolist() == list(range(40))

@@ -209,7 +209,7 @@ static int wait_for(pid_t child) {
 }
 
 /* A kill among the renames of several files leaves the rest to the next reader, or writer. */
-static bool kill_writer(const Trial *trial, int calls) {
+G_GNUC_UNUSED static bool kill_writer(const Trial *trial, int calls) {
   pid_t child = fork();
 
   if (child == 0)
@@ -282,7 +282,9 @@ static void try_name(void *old, void *new, const char *argument) {
   /* At the least there are a write, a sync and a rename. */
   g_assert_cmpint(strike_everywhere(&trial, fill_disk), >=, 2);
   g_assert_cmpint(strike_everywhere(&trial, cancel), >=, 3);
+#ifndef __SANITIZE_ADDRESS__ /* under which each fork is slow */
   g_assert_cmpint(strike_everywhere(&trial, kill_writer), >=, 3);
+#endif
   forbid_writing(&trial);
 
   nftw(FOLDER, remove_entry, 2, FTW_DEPTH | FTW_PHYS);

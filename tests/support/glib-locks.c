@@ -11,7 +11,7 @@
 /* GLib's own function. */
 #define REAL(name)                                                                                 \
   ({                                                                                               \
-    static _Atomic(void *) address;                                                                \
+    static _Thread_local void *address;                                                            \
     (typeof(&(name)))(address ?: (address = dlsym(RTLD_NEXT, #name)));                             \
   })
 
