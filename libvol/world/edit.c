@@ -85,13 +85,14 @@ static bool stamp_part(VolWorld *world, const VolBlockBox *part, VolStamp stamp,
   if (vol_blocks_are_none(&changed))
     return true;
   copy_blocks(part, before, &changed, replaced);
-  add_patch(patches, &changed, vol_blocks_pack(replaced, vol_blocks_count(&changed)));
+
+  GBytes *packed = vol_blocks_pack(replaced, vol_blocks_count(&changed), error);
+
+  if (!packed)
+    return false;
+  add_patch(patches, &changed, packed);
   world->settings.extent = vol_blocks_unite(&world->settings.extent, &changed);
   return vol_world_put(world, part, after, error);
-}
-
-static void stamp_patch(const VolBlockBox *part, VolBlock *blocks, const void *packed) {
-  vol_blocks_unpack((GBytes *)packed, blocks, vol_blocks_count(part), NULL);
 }
 
 /* A store that cannot spill still takes the blocks, so this needs no room that it lacks. */
@@ -101,8 +102,8 @@ static void revert(VolWorld *world, const Patches *patches) {
   for (guint i = patches->boxes->len; i-- > 0;) {
     const VolBlockBox *box = &g_array_index(patches->boxes, VolBlockBox, i);
 
-    stamp_patch(box, blocks, patches->packed->pdata[i]);
-    vol_world_put(world, box, blocks, NULL);
+    if (vol_blocks_unpack(patches->packed->pdata[i], blocks, vol_blocks_count(box), NULL))
+      vol_world_put(world, box, blocks, NULL);
   }
   world->settings.extent = patches->extent;
 }
@@ -188,12 +189,18 @@ static bool step(VolWorld *world, GQueue *from, GQueue *to, GError **error) {
 
   if (!patches)
     return true;
-  for (guint i = patches->boxes->len; i-- > 0;)
-    if (!stamp_part(world, &g_array_index(patches->boxes, VolBlockBox, i), stamp_patch,
-                    patches->packed->pdata[i], inverse, error)) {
+
+  g_autofree VolBlock *blocks = g_new(VolBlock, VOL_REGION_BLOCKS);
+
+  for (guint i = patches->boxes->len; i-- > 0;) {
+    const VolBlockBox *box = &g_array_index(patches->boxes, VolBlockBox, i);
+
+    if (!vol_blocks_unpack(patches->packed->pdata[i], blocks, vol_blocks_count(box), error) ||
+        !stamp_part(world, box, stamp_array, &(Array){box, blocks}, inverse, error)) {
       revert(world, inverse);
       return false;
     }
+  }
 
   world->settings.extent = patches->extent;
   announce(world, inverse);

@@ -6,11 +6,17 @@
 
 enum { LEVEL = 2 };
 
-GBytes *vol_blocks_pack(const VolBlock *blocks, size_t count) {
+GBytes *vol_blocks_pack(const VolBlock *blocks, size_t count, GError **error) {
   if (memcmp(blocks, blocks + 1, (count - 1) * sizeof *blocks) == 0)
     return g_bytes_new(blocks, sizeof *blocks);
 
   struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(LEVEL);
+
+  if (!compressor) {
+    vol_fail_memory(error);
+    return NULL;
+  }
+
   size_t room = libdeflate_zlib_compress_bound(compressor, 2 * count);
   g_autofree uint8_t *planes = g_malloc(2 * count + room);
   uint8_t *stream = planes + 2 * count;
@@ -26,12 +32,20 @@ GBytes *vol_blocks_pack(const VolBlock *blocks, size_t count) {
   return g_bytes_new(stream, length);
 }
 
-static bool inflate_all(const void *stream, size_t length, void *bytes, size_t count) {
+static bool inflate_all(const void *stream, size_t length, void *bytes, size_t count,
+                        GError **error) {
   struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-  int result = libdeflate_zlib_decompress(decompressor, stream, length, bytes, count, NULL);
+
+  if (!decompressor)
+    return vol_fail_memory(error);
+
+  int result = length > 0
+                 ? libdeflate_zlib_decompress(decompressor, stream, length, bytes, count, NULL)
+                 : LIBDEFLATE_BAD_DATA;
 
   libdeflate_free_decompressor(decompressor);
-  return result == LIBDEFLATE_SUCCESS;
+  return result == LIBDEFLATE_SUCCESS ||
+         vol_fail(error, VOL_ERROR_FORMAT, _("The file is corrupt: a region does not decode"));
 }
 
 bool vol_blocks_unpack(GBytes *packed, VolBlock *blocks, size_t count, GError **error) {
@@ -48,8 +62,8 @@ bool vol_blocks_unpack(GBytes *packed, VolBlock *blocks, size_t count, GError **
 
   g_autofree uint8_t *planes = g_malloc(2 * count);
 
-  if (length == 0 || !inflate_all(stream, length, planes, 2 * count))
-    return vol_fail(error, VOL_ERROR_FORMAT, _("The file is corrupt: a region does not decode"));
+  if (!inflate_all(stream, length, planes, 2 * count, error))
+    return false;
   for (size_t i = 0; i < count; i++)
     blocks[i] = (VolBlock){planes[i], planes[count + i]};
   return true;

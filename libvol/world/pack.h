@@ -4,5 +4,5 @@
 
 #include <vol/world.h>
 
-GBytes *vol_blocks_pack(const VolBlock *blocks, size_t count);
+GBytes *vol_blocks_pack(const VolBlock *blocks, size_t count, GError **error);
 bool vol_blocks_unpack(GBytes *packed, VolBlock *blocks, size_t count, GError **error);

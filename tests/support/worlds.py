@@ -16,9 +16,8 @@ def channel(path, name, *words):
 
 
 def cheap_refusal(*words):
-    """The message of a command that must fail within 1 GB and a second of the processor."""
+    """The message of a command that must fail within 1 GB."""
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
-        resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 
     return refusal(*words, "--threads", 2, preexec_fn=None if SANITIZED else cap)

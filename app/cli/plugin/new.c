@@ -1,5 +1,6 @@
 /* vol plugin-new: copies the project in data/plugin-template, under a new name. */
 #include "../cli.h"
+#include "core/file.h"
 #include "core/paths.h"
 #include "core/text.h"
 #include "io/output.h"
@@ -62,10 +63,8 @@ static bool write_file(const Project *project, const char *file, VolJob *job, GE
   g_string_replace(name, "NAME", project->name, 0);
 
   g_autofree char *path = g_build_filename(project->folder, name->str, NULL);
-  g_autoptr(VolOutput) output = vol_output_open(path, job, error);
 
-  return output && vol_output_write(output, text->str, text->len, error) &&
-         vol_output_commit(output, error);
+  return vol_save_bytes(text->str, text->len, path, job, error);
 }
 
 static void print_next_steps(const Project *project, bool as_json) {
@@ -93,14 +92,12 @@ bool cli_plugin_new(const char *folder, bool as_json, VolJob *job, GError **erro
 
   if (!check_name(&project, error))
     return false;
+  if (!make_folders(folder, error))
+    return vol_file_blame(folder, error);
 
-  bool ok = make_folders(folder, error);
-
-  for (size_t i = 0; ok && i < G_N_ELEMENTS(files); i++)
-    ok = write_file(&project, files[i], job, error);
-  if (ok)
-    print_next_steps(&project, as_json);
-  else
-    g_prefix_error(error, "%s: ", folder);
-  return ok;
+  for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+    if (!write_file(&project, files[i], job, error))
+      return false;
+  print_next_steps(&project, as_json);
+  return true;
 }

@@ -46,8 +46,8 @@ static bool pack_region(int64_t index, int worker, void *data, GError **error) {
   if (vol_store_holds(world->blocks, region) ? !vol_bricks_read(world->blocks, &tile, error)
                                              : !vol_source_load(world->source, &tile, error))
     return false;
-  saving->rows[index] = (VolRegionRow){*region, vol_blocks_pack(blocks, VOL_REGION_BLOCKS)};
-  return true;
+  saving->rows[index] = (VolRegionRow){*region, vol_blocks_pack(blocks, VOL_REGION_BLOCKS, error)};
+  return saving->rows[index].packed != NULL;
 }
 
 static bool is_air(GBytes *packed) {
