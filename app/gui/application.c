@@ -1,12 +1,18 @@
 #include "application.h"
 
 #include "core/base.h"
+#include "core/job.h"
+#include "core/machine.h"
 #include "core/text.h"
 #include "op/plugins.h"
 #include "recipe/document/scene-file.h"
+#include "render/settings.h"
 #include "session/preferences.h"
 
 #include <epoxy/gl.h>
+#ifdef GDK_WINDOWING_X11
+#include <gdk/x11/gdkx.h>
+#endif
 
 #define APPLICATION_ID "org.volscope.Volscope"
 
@@ -112,6 +118,15 @@ static void choose_widget_renderer(GdkDisplay *display) {
   gdk_gl_context_clear_current();
 }
 
+/* When a window moves, GTK 4.8 also moves popups that it has destroyed. The X server objects, and
+ * GTK would end the process for that. */
+static void ignore_x_errors(GdkDisplay *display) {
+#ifdef GDK_WINDOWING_X11
+  if (GDK_IS_X11_DISPLAY(display))
+    gdk_x11_display_error_trap_push(display);
+#endif
+}
+
 static void startup(GApplication *application) {
   static const GActionEntry actions[] = {
     {"new-window", new_window},
@@ -123,6 +138,7 @@ static void startup(GApplication *application) {
 
   G_APPLICATION_CLASS(volscope_application_parent_class)->startup(application);
   choose_widget_renderer(gdk_display_get_default());
+  ignore_x_errors(gdk_display_get_default());
   gtk_window_set_default_icon_name(APPLICATION_ID);
   g_action_map_add_action_entries(G_ACTION_MAP(application), actions, G_N_ELEMENTS(actions),
                                   application);
@@ -147,29 +163,66 @@ static void activate(GApplication *application) {
   volscope_window_offer_recovery(window);
 }
 
+static VolscopeSession *add_session(VolscopeApplication *self) {
+  g_ptr_array_add(self->sessions, volscope_session_new());
+  return self->sessions->pdata[self->sessions->len - 1];
+}
+
+static bool set_limits(GVariantDict *options, GError **error) {
+  const char *memory = NULL;
+  uint64_t budget = 0;
+  const char *count = NULL;
+  gint64 threads = 0;
+
+  if (g_variant_dict_lookup(options, "memory", "&s", &memory) && !vol_parse_bytes(memory, &budget))
+    return vol_fail(error, VOL_ERROR_USAGE, _("--memory takes a size such as 256M or 4G, not '%s'"),
+                    memory);
+  if (g_variant_dict_lookup(options, "threads", "&s", &count) &&
+      !g_ascii_string_to_signed(count, 10, 1, VOL_MAX_THREADS, &threads, NULL))
+    return vol_fail(error, VOL_ERROR_USAGE, _("--threads takes a number from 1 to %d, not '%s'"),
+                    VOL_MAX_THREADS, count);
+  vol_machine_set_limits((int)threads, budget);
+  return true;
+}
+
+/* A 3D layout is named after its mode. */
+static bool choose_view(VolScene *scene, GVariantDict *options, GError **error) {
+  const char *view;
+
+  if (!g_variant_dict_lookup(options, "view", "&s", &view))
+    return true;
+  vol_scene_set(scene, "mode", view, NULL);
+  return vol_scene_set(scene, "view", view, error);
+}
+
 /* This comes before GTK starts, so the files load while it does. Each scene gets a window, and
  * other files are layers over the scene before them. */
 static int handle_local_options(GApplication *application, GVariantDict *options) {
   VolscopeApplication *self = VOLSCOPE_APPLICATION(application);
   g_autofree const char **paths = NULL;
+  g_autoptr(GError) error = NULL;
 
   if (g_variant_dict_contains(options, "version")) {
     g_print("volscope %s\n", VOL_VERSION);
     return 0;
   }
 
+  VolscopeSession *session = add_session(self);
+
+  if (!set_limits(options, &error) ||
+      !choose_view(volscope_session_get_scene(session), options, &error)) {
+    g_printerr("volscope: %s\n", error->message);
+    return 2;
+  }
+
   vol_plugins_allow_reloading();
   vol_init();
   g_variant_dict_lookup(options, G_OPTION_REMAINING, "^a&ay", &paths);
-  g_ptr_array_add(self->sessions, volscope_session_new());
   for (const char **path = paths; path && *path; path++) {
     bool is_scene = vol_has_extension(*path, VOL_SCENE_EXTENSION);
 
     if (is_scene && path != paths)
-      g_ptr_array_add(self->sessions, volscope_session_new());
-
-    VolscopeSession *session = self->sessions->pdata[self->sessions->len - 1];
-
+      session = add_session(self);
     if (is_scene)
       volscope_session_load_scene(session, *path, false);
     else
@@ -192,14 +245,28 @@ static void volscope_application_class_init(VolscopeApplicationClass *class) {
 
 static void volscope_application_init(VolscopeApplication *self) {
   GApplication *application = G_APPLICATION(self);
+  const GOptionEntry options[] = {
+    {"view", .arg = G_OPTION_ARG_STRING,
+     .description = _("The layout to start with, such as ortho, axial or volume"),
+     .arg_description = _("NAME")},
+    {"threads", .arg = G_OPTION_ARG_STRING,
+     .description = _("Threads to use; by default, all that the process may"),
+     .arg_description = "N"},
+    {"memory", .arg = G_OPTION_ARG_STRING,
+     .description =
+       _("Memory budget, such as 256M or 4G; what does not fit goes to disk. By default, three "
+         "quarters of the machine's or the cgroup's"),
+     .arg_description = _("SIZE")},
+    {"version", .description = _("Print the version")},
+    {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .description = "",
+     .arg_description = _("[FILE…]")},
+    {0},
+  };
 
   self->sessions = g_ptr_array_new_with_free_func(g_object_unref);
   g_application_set_option_context_summary(
     application, _("Show volumes, meshes and point clouds as layers, or open a saved scene."));
-  g_application_add_main_option(application, "version", 0, 0, G_OPTION_ARG_NONE,
-                                _("Print the version"), NULL);
-  g_application_add_main_option(application, G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
-                                "", _("[FILE…]"));
+  g_application_add_main_option_entries(application, options);
 }
 
 VolscopeApplication *volscope_application_new(void) {

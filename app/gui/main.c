@@ -4,6 +4,7 @@
 #include "core/paths.h"
 
 #include <locale.h>
+#include <signal.h>
 
 int main(int argc, char **argv) {
   setlocale(LC_ALL, "");
@@ -11,6 +12,9 @@ int main(int argc, char **argv) {
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
   textdomain(GETTEXT_PACKAGE);
   g_set_application_name(_("Volscope"));
+
+  /* A limit on file size is then an error like any other. */
+  sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 
   g_autoptr(VolscopeApplication) application = volscope_application_new();
 

@@ -1,6 +1,5 @@
-gui_sources = files(
+gui_parts = files(
   'application.c',
-  'main.c',
   'dialogs/figure-dialog.c',
   'dialogs/glimpse.c',
   'dialogs/import-dialog.c',
@@ -17,6 +16,7 @@ gui_sources = files(
   'results/table-view.c',
   'results/time-panel.c',
   'session/files.c',
+  'session/looks.c',
   'session/preferences.c',
   'session/queue.c',
   'session/recovery.c',
@@ -45,11 +45,12 @@ gui_sources = files(
   'widgets/chooser.c',
   'widgets/drawing.c',
   'widgets/drop-down.c',
+  'widgets/widget.c',
   'widgets/wording.c',
   'window/actions.c',
   'window/banner.c',
   'window/files.c',
-  'window/panels.c',
+  'window/focus.c',
   'window/recent.c',
   'window/status-bar.c',
   'window/tools.c',
@@ -61,12 +62,12 @@ gui_sources = files(
   'world/new-dialog.c',
 )
 
-gui_sources += import('gnome').compile_resources('resources', 'volscope.gresource.xml',
+gui_resources = import('gnome').compile_resources('resources', 'volscope.gresource.xml',
   source_dir: ['.', '../../data'],
 )
 
 # What later versions deprecate is no mistake while Debian 12 is supported.
-gui_dependency = declare_dependency(
+gui_toolkit = declare_dependency(
   compile_args: [
     '-DG_LOG_DOMAIN="Volscope"',
     '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
@@ -79,3 +80,11 @@ gui_dependency = declare_dependency(
     dependency('libadwaita-1', version: '>= 1.2'),
   ],
 )
+
+# The tests link it too.
+gui_dependency = declare_dependency(
+  link_with: static_library('gui', gui_parts, dependencies: gui_toolkit, pic: false),
+  sources: gui_resources,
+  dependencies: gui_toolkit,
+)
+gui_sources = files('main.c')

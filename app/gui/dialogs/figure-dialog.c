@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "widgets/chooser.h"
+#include "widgets/widget.h"
 
 struct _VolscopeFigureDialog {
   AdwWindow parent;
@@ -16,11 +17,6 @@ struct _VolscopeFigureDialog {
 
 G_DEFINE_FINAL_TYPE(VolscopeFigureDialog, volscope_figure_dialog, ADW_TYPE_WINDOW)
 
-static int get_length(GtkSpinButton *button) {
-  gtk_spin_button_update(button);
-  return gtk_spin_button_get_value_as_int(button);
-}
-
 static void on_chosen(GtkWidget *widget, const char *path) {
   VolscopeFigureDialog *self = VOLSCOPE_FIGURE_DIALOG(widget);
   g_autoptr(VolScene) scene = vol_scene_copy(volscope_session_get_scene(self->session));
@@ -28,8 +24,8 @@ static void on_chosen(GtkWidget *widget, const char *path) {
   scene->decorations = gtk_switch_get_active(self->decorations);
   if (gtk_switch_get_active(self->transparent))
     scene->background = (VolColour){0};
-  volscope_session_save_figure(self->session, scene, get_length(self->width),
-                               get_length(self->height), path);
+  volscope_session_save_figure(self->session, scene, volscope_spin_button_read(self->width),
+                               volscope_spin_button_read(self->height), path);
   gtk_window_close(GTK_WINDOW(self));
 }
 

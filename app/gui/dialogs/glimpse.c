@@ -5,6 +5,7 @@
 #include "model/header.h"
 #include "recipe/document/document.h"
 #include "render/renderer.h"
+#include "widgets/wording.h"
 
 VolscopeGlimpse *volscope_glimpse_new(const char *path, char **options, int side) {
   VolscopeGlimpse glimpse = {g_strdup(path), options, side, .summary = g_string_new(NULL)};
@@ -29,10 +30,9 @@ static void add_line(const char *line, void *summary) {
 }
 
 static char *describe(const VolHeader *header) {
-  GString *text = g_string_new(NULL);
+  g_autofree char *shape = volscope_dup_shape(header, " × ");
+  GString *text = g_string_new(shape);
 
-  for (int axis = 0; axis < (header->shape[3] > 1 ? 4 : 3); axis++)
-    g_string_append_printf(text, "%s%" PRId64, axis ? " × " : "", header->shape[axis]);
   g_string_append_printf(text, _(" voxels of %s"), vol_type_get_name(header->type));
   for (int axis = 0; axis < 3 && header->units[0] != VOL_UNIT_VOXEL; axis++) {
     g_string_append_printf(text, "%s%.4g", axis ? " × " : _(", each "),

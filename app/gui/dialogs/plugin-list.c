@@ -101,9 +101,9 @@ static void warn_of_skipped(VolscopeWindow *window) {
       continue;
 
     g_autofree char *file = g_filename_display_basename(plugin->path);
-    g_autofree char *text = g_strdup_printf(_("Skipped the plugin %s: %s"), file, plugin->problem);
 
-    g_signal_emit_by_name(volscope_window_get_session(window), "message", text, false);
+    volscope_session_warn(volscope_window_get_session(window), _("Skipped the plugin %s: %s"), file,
+                          plugin->problem);
   }
 }
 
@@ -113,7 +113,7 @@ static void on_changed(VolscopePalette *palette) {
   if (!window)
     return;
   volscope_palette_refresh(palette);
-  volscope_window_toast(window, _("Plugins reloaded"));
+  volscope_session_note(volscope_window_get_session(window), _("Plugins reloaded"));
   warn_of_skipped(window);
   g_debug("plugins reloaded");
 }

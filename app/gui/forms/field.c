@@ -5,6 +5,7 @@
 #include "op/registry.h"
 #include "widgets/chooser.h"
 #include "widgets/drop-down.h"
+#include "widgets/widget.h"
 #include "widgets/wording.h"
 
 /* A longer valid range says little about the useful one. */

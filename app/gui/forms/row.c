@@ -25,10 +25,6 @@ void volscope_row_describe(VolscopeRow *self, const char *name, const char *help
   gtk_widget_set_visible(GTK_WIDGET(row->help), help != NULL);
 }
 
-void volscope_set_accessible_label(void *widget, const char *label) {
-  gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
-}
-
 static void label_control(const VolscopeRowPrivate *row, GtkWidget *control) {
   gtk_accessible_update_property(
     GTK_ACCESSIBLE(control), GTK_ACCESSIBLE_PROPERTY_LABEL, gtk_label_get_text(row->title),

@@ -20,5 +20,3 @@ void volscope_row_add_under(VolscopeRow *self, GtkWidget *control);
 
 void volscope_row_set_unit(VolscopeRow *self, const char *unit);
 void volscope_row_send_changed(VolscopeRow *self);
-
-void volscope_set_accessible_label(void *widget, const char *label);

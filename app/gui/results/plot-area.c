@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "widgets/drawing.h"
+#include "widgets/widget.h"
 #include "widgets/wording.h"
 
 struct _VolscopePlotArea {
@@ -51,7 +52,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
     return;
   }
 
-  volscope_log_drawing(GTK_WIDGET(area), self->action);
+  volscope_log_drawing(area, "%s", self->action);
   vol_plot_draw(self->plot, cairo, width, height, &(VolPlotLook){11, is_dark, true});
   if (self->mark >= 0 && vol_plot_locate_row(self->plot, self->mark, pixel))
     volscope_draw_handle(cairo, pixel, vol_colour_from_hex(0xff7800), 4);

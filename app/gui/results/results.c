@@ -10,6 +10,7 @@
 #include "widgets/chooser.h"
 #include "widgets/drawing.h"
 #include "widgets/drop-down.h"
+#include "widgets/wording.h"
 
 enum {
   MOST_RESULTS = 30,
@@ -242,21 +243,16 @@ static void save_plot_to(GtkWidget *widget, const char *path) {
                                               "log-y", plot.logarithmic[1] ? "yes" : "no")));
 }
 
-static const char *get_usual_extension(VolKind kind) {
-  return kind == VOL_KIND_IMAGE    ? "png"
-         : kind == VOL_KIND_VOLUME ? "nii.gz"
-         : kind & VOL_LAYER_KINDS  ? "ply"
-                                   : "txt";
-}
-
 /* The parameter, if there is one, is the extension to offer. */
 static void export(GtkWidget *widget, const char *action, GVariant *parameter) {
-  VolKind kind = vol_data_get_kind(VOLSCOPE_RESULTS(widget)->shown);
+  void *shown = VOLSCOPE_RESULTS(widget)->shown;
+  VolKind kind = vol_data_get_kind(shown);
   bool is_plot = g_str_equal(action, "results.save-plot");
   VolscopeChosen save = g_str_equal(action, "results.open") ? save_layer_to : save_to;
-  g_autofree char *name = g_strconcat(
-    is_plot ? _("plot") : _("result"), ".",
-    parameter ? g_variant_get_string(parameter, NULL) : get_usual_extension(kind), NULL);
+  g_autofree char *name = g_strconcat(is_plot ? _("plot") : _("result"), ".",
+                                      parameter ? g_variant_get_string(parameter, NULL)
+                                                : volscope_suggest_extension(shown) + 1,
+                                      NULL);
 
   volscope_choose(widget, VOLSCOPE_CHOOSE_SAVE, _("Export"), is_plot ? VOL_KIND_IMAGE : kind, name,
                   is_plot ? save_plot_to : save);

@@ -1,7 +1,7 @@
 #include "results/table-view.h"
 
 #include "core/base.h"
-#include "forms/row.h"
+#include "widgets/widget.h"
 #include "widgets/wording.h"
 
 /* A list of bare objects, made on demand, that each know only their position. */

@@ -7,6 +7,7 @@
 #include "results/plot-area.h"
 #include "session/worker.h"
 #include "widgets/drawing.h"
+#include "widgets/widget.h"
 #include "widgets/wording.h"
 
 enum { STRIP_VOXELS = 64 << 20, STRIP_CAPTION = 18 };
@@ -217,7 +218,7 @@ static void draw_strip(GtkDrawingArea *area, cairo_t *cairo, int width, int heig
 
   if (!self->picture)
     return;
-  volscope_log_drawing(GTK_WIDGET(area), "strip");
+  volscope_log_drawing(area, "strip");
   paint_picture(cairo, self->picture, frames, width, height - STRIP_CAPTION);
   cairo_set_source_rgba(cairo, 1, 1, 1, 0.85);
   cairo_rectangle(cairo, floor(x), 0, 1, height - STRIP_CAPTION);

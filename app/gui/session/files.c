@@ -1,6 +1,9 @@
 /* The work that writes files. */
 #include "core/base.h"
+#include "core/file.h"
+#include "core/source.h"
 #include "io/output.h"
+#include "model/data.h"
 #include "op/call.h"
 #include "recipe/document/scene-file.h"
 #include "recipe/document/script.h"
@@ -15,7 +18,10 @@ static void finish_writing(VolscopeWork *work, const GError *error) {
     return;
   }
 
+  g_autofree char *name = g_filename_display_basename(work->path);
+
   volscope_session_notify(work->session, VOLSCOPE_CHANGE_HISTORY);
+  volscope_session_note(work->session, _("Saved %s"), name);
   g_signal_emit_by_name(work->session, "saved", work->path);
 }
 
@@ -29,13 +35,6 @@ static void enqueue_writing(VolscopeSession *self, const char *path, VolscopeWor
   volscope_session_enqueue(self, &work);
 }
 
-static bool blame(const VolscopeWork *work, GError **error) {
-  g_autofree char *name = g_filename_display_name(work->path);
-
-  g_prefix_error(error, "%s: ", name);
-  return false;
-}
-
 /* A layer may be saved over the file that it comes from, and then starts afresh from it. No other
  * layer may need that file. */
 static bool begin_data(VolscopeWork *work, GError **error) {
@@ -46,8 +45,8 @@ static bool begin_data(VolscopeWork *work, GError **error) {
       work->node =
         vol_node_ref(vol_document_get_node(document, vol_scene_get_layer(document->scene, i)));
 
-  work->flag = vol_document_ever_reads(document, work->path);
-  for (guint i = 0; work->flag && i < document->scene->layers->len; i++) {
+  work->replaces_input = vol_document_ever_reads(document, work->path);
+  for (guint i = 0; work->replaces_input && i < document->scene->layers->len; i++) {
     const VolLayer *layer = vol_scene_get_layer(document->scene, i);
 
     if (!vol_document_layer_reads(document, layer, work->path))
@@ -57,7 +56,7 @@ static bool begin_data(VolscopeWork *work, GError **error) {
         error, VOL_ERROR_USAGE,
         _("The layer “%s” is made from this file. Choose another name, or remove that layer"),
         layer->name);
-      return blame(work, error);
+      return vol_file_blame(work->path, error);
     }
     work->change = vol_change_new_step(document, layer, VOL_ARGS("read", work->path), true, error);
     if (!work->change)
@@ -83,7 +82,7 @@ static void finish_data(VolscopeWork *work, const GError *error) {
     node->is_saved |= node->result == work->data;
   }
 
-  if (!error && work->flag) {
+  if (!error && work->replaces_input) {
     if (work->change)
       vol_change_commit(work->change, document, work->job);
     vol_document_forget(document);
@@ -105,16 +104,37 @@ static bool format_scene(VolscopeWork *work, GError **error) {
   g_autofree char *folder = vol_scene_file_dup_folder(work->path);
 
   work->version = work->session->document->version;
+  work->data = vol_scene_copy(work->session->document->scene);
   work->text = vol_scene_file_format(work->session->document, folder, error);
   return work->text != NULL;
+}
+
+/* A scene holds no voxels, so it is no better than the files that it names. */
+static void warn_of_changed_files(const VolScene *scene, VolJob *job) {
+  g_autoptr(GPtrArray) sources = vol_sources_new();
+
+  for (guint i = 0; i < scene->layers->len; i++)
+    vol_sources_merge(sources, ((VolData *)vol_scene_get_layer(scene, i)->data)->sources);
+
+  for (guint i = 0; i < sources->len; i++) {
+    const VolSource *then = sources->pdata[i];
+    g_autoptr(VolSource) now = vol_source_new(then->path);
+
+    if (g_strcmp0(then->stamp, now->stamp) != 0)
+      vol_job_warn(job,
+                   _("%s has changed or gone since it was opened, and the scene needs it. To keep "
+                     "a layer as it is now, export it"),
+                   then->path);
+  }
 }
 
 static bool write_scene(VolscopeWork *work, GError **error) {
   g_autoptr(VolOutput) output = vol_output_open(work->path, work->job, error);
 
+  warn_of_changed_files(work->data, work->job);
   return (output && vol_output_write(output, work->text, strlen(work->text), error) &&
           vol_output_commit(output, error)) ||
-         blame(work, error);
+         vol_file_blame(work->path, error);
 }
 
 static void finish_scene(VolscopeWork *work, const GError *error) {
@@ -135,7 +155,8 @@ void volscope_session_save_scene(VolscopeSession *self, const char *path) {
 }
 
 static bool write_recipe(VolscopeWork *work, GError **error) {
-  return vol_script_save_recipe(work->node, work->path, work->job, error) || blame(work, error);
+  return vol_script_save_recipe(work->node, work->path, work->job, error) ||
+         vol_file_blame(work->path, error);
 }
 
 void volscope_session_save_recipe(VolscopeSession *self, VolLayer *layer, const char *path) {
@@ -148,7 +169,7 @@ static bool begin_figure(VolscopeWork *work, GError **error) {
   if (!vol_document_ever_reads(work->session->document, work->path))
     return true;
   vol_fail(error, VOL_ERROR_USAGE, _("A layer is made from this file. Choose another name"));
-  return blame(work, error);
+  return vol_file_blame(work->path, error);
 }
 
 static bool write_figure(VolscopeWork *work, GError **error) {

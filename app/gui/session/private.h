@@ -21,7 +21,9 @@ struct VolscopeWork {
   uint64_t layer;
   uint64_t version;
   int number;
-  bool flag;
+  bool is_in_place;
+  bool is_recovery;
+  bool replaces_input;
   int size[2];
   void *data;
   VolNode *node;
@@ -47,6 +49,9 @@ struct _VolscopeSession {
 
 /* Copies the struct, and takes what it holds. */
 void volscope_session_enqueue(VolscopeSession *self, const VolscopeWork *template);
+
+/* For a layer that has just been added. */
+void volscope_session_choose_look(VolscopeSession *self, VolLayer *layer);
 
 /* After the document's layers have changed. `layer`, if not NULL, becomes the selection. */
 void volscope_session_refresh(VolscopeSession *self, VolLayer *layer);

@@ -50,7 +50,7 @@ static void on_done(GObject *source, GAsyncResult *result, void *data) {
     volscope_session_report(self, error);
 
   for (guint i = 0; !error && i < work->warnings->len; i++)
-    g_signal_emit_by_name(self, "message", work->warnings->pdata[i], false);
+    volscope_session_warn(self, "%s", (char *)work->warnings->pdata[i]);
 
   g_debug("%s: %s", error ? "failed" : "done", work->title);
   free_work(g_queue_pop_head(&self->queue));

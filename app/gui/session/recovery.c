@@ -85,11 +85,10 @@ static Store *acquire_new(GError **error) {
 }
 
 static void complain(VolscopeRecovery *self, const GError *error) {
-  g_autofree char *text =
-    g_strdup_printf(_("Work could not be kept for recovery, so save it often: %s"), error->message);
-
   if (!self->has_complained)
-    g_signal_emit_by_name(self->session, "message", text, false);
+    volscope_session_warn(self->session,
+                          _("Work could not be kept for recovery, so save it often: %s"),
+                          error->message);
   self->has_complained = true;
 }
 

@@ -25,7 +25,8 @@ static void volscope_session_class_init(VolscopeSessionClass *class) {
   add_signal("changed", 1, G_TYPE_UINT, G_TYPE_NONE);
   add_signal("message", 2, G_TYPE_STRING, G_TYPE_BOOLEAN);
   add_signal("result", 2, G_TYPE_POINTER, G_TYPE_STRING);
-  add_signal("import", 2, G_TYPE_STRING, G_TYPE_STRING);
+  add_signal("note", 1, G_TYPE_STRING, G_TYPE_NONE);
+  add_signal("import", 1, G_TYPE_STRING, G_TYPE_NONE);
   add_signal("saved", 1, G_TYPE_STRING, G_TYPE_NONE);
   add_signal("used", 1, G_TYPE_STRING, G_TYPE_NONE);
   add_signal("edit", 1, G_TYPE_POINTER, G_TYPE_NONE);
@@ -88,6 +89,12 @@ VolLayer *volscope_session_get_selected(VolscopeSession *self) {
   return vol_document_find_layer(self->document, self->selected);
 }
 
+VolLayer *volscope_session_get_volume(VolscopeSession *self) {
+  VolLayer *layer = volscope_session_get_selected(self);
+
+  return layer && vol_layer_get_header(layer) ? layer : vol_scene_get_base(self->document->scene);
+}
+
 void volscope_session_select(VolscopeSession *self, VolLayer *layer) {
   if (layer->id == self->selected)
     return;
@@ -96,6 +103,10 @@ void volscope_session_select(VolscopeSession *self, VolLayer *layer) {
 }
 
 void volscope_session_remove(VolscopeSession *self, VolLayer *layer) {
+  const VolscopeWork *work = g_queue_peek_head(&self->queue);
+
+  if (work && work->is_in_place && work->layer == layer->id)
+    vol_job_cancel(work->job);
   vol_document_remove_layer(self->document, layer);
   volscope_session_refresh(self, NULL);
 }
@@ -116,6 +127,24 @@ void volscope_session_set_cursor(VolscopeSession *self, const double world[3]) {
 
 const char *volscope_session_refer(VolscopeSession *self, VolLayer *layer) {
   return vol_document_get_node(self->document, layer)->name;
+}
+
+void volscope_session_warn(VolscopeSession *self, const char *format, ...) {
+  va_list arguments;
+
+  va_start(arguments, format);
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_signal_emit_by_name(self, "message", text, false);
+}
+
+void volscope_session_note(VolscopeSession *self, const char *format, ...) {
+  va_list arguments;
+
+  va_start(arguments, format);
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_signal_emit_by_name(self, "note", text);
 }
 
 void volscope_session_report(VolscopeSession *self, const GError *error) {

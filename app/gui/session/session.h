@@ -8,11 +8,12 @@
 
 /* Signals:
  *   changed (VolscopeChange what)
- *   message (const char *text, gboolean is_error)    an error or a warning, to show to the user
+ *   message (const char *text, gboolean is_error)    an error or a warning
+ *   note    (const char *text)                       what is worth only a moment's notice
  *   saved   (const char *path)                       a file was written
  *   result  (VolData *data, const char *title)       an output that is no layer: a table, a picture
- *   import  (const char *path, const char *reason)   a file needs reading options; `reason` may be
- *                                                    NULL. Answer with volscope_session_open()
+ *   import  (const char *path)                       a file needs reading options. Answer with
+ *                                                    volscope_session_open()
  *   used    (const char *path)                       a file was opened, or a scene was saved
  *   edit    (VolNode *node)                          the user wants to change an earlier step.
  *                                                    Answer with volscope_session_revise() */
@@ -48,8 +49,13 @@ void volscope_session_notify(VolscopeSession *self, VolscopeChange what);
 
 /* NULL while there are no layers. */
 VolLayer *volscope_session_get_selected(VolscopeSession *self);
+
+/* The selected layer if it is a volume, or else the base; or NULL. */
+VolLayer *volscope_session_get_volume(VolscopeSession *self);
+
 void volscope_session_select(VolscopeSession *self, VolLayer *layer);
 
+/* A step that is replacing the layer ends with it. */
 void volscope_session_remove(VolscopeSession *self, VolLayer *layer);
 void volscope_session_move(VolscopeSession *self, VolLayer *layer, guint position);
 
@@ -111,6 +117,10 @@ void volscope_session_set_preview(VolscopeSession *self, VolLayer *layer, const 
 
 /* The scene as a view shows it now, with any preview. */
 VolScene *volscope_session_dup_shown(VolscopeSession *self, VolView view);
+
+/* Each shows a text in the window: a warning until it is dismissed, and a note for a moment. */
+void volscope_session_warn(VolscopeSession *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void volscope_session_note(VolscopeSession *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Shows an error in the window, unless it is a cancellation. */
 void volscope_session_report(VolscopeSession *self, const GError *error);

@@ -1,5 +1,6 @@
 /* The work that changes the document. */
 #include "core/base.h"
+#include "core/file.h"
 #include "op/call.h"
 #include "recipe/document/scene-file.h"
 #include "session/private.h"
@@ -31,11 +32,16 @@ static void commit_change(VolscopeWork *work, const GError *error) {
     volscope_session_report(self, error);
     return;
   }
+  if (work->is_in_place && work->layer && !vol_document_find_layer(self->document, work->layer))
+    return;
 
   VolLayer *layer = vol_change_commit(work->change, self->document, work->job);
+  bool is_new = layer && self->document->scene->layers->len > count;
 
+  if (is_new)
+    volscope_session_choose_look(self, layer);
   if (self->document->version != version)
-    volscope_session_refresh(self, self->document->scene->layers->len > count ? layer : NULL);
+    volscope_session_refresh(self, is_new ? layer : NULL);
   send_results(work, vol_change_get_call(work->change));
 }
 
@@ -46,8 +52,8 @@ static bool begin_step(VolscopeWork *work, GError **error) {
   if (work->layer && !layer)
     return vol_fail(error, VOL_ERROR_FAILED, _("The layer was removed before %s could start"),
                     work->words[0]);
-  work->change =
-    vol_change_new_step(document, layer, (const char *const *)work->words, work->flag, error);
+  work->change = vol_change_new_step(document, layer, (const char *const *)work->words,
+                                     work->is_in_place, error);
   return work->change != NULL;
 }
 
@@ -64,7 +70,7 @@ void volscope_session_run(VolscopeSession *self, VolLayer *layer, const char *co
       /* Translators: an operation, and the name of a layer. */
       .text = layer ? g_strdup_printf(_("%s of %s"), words[0], layer->name) : g_strdup(words[0]),
       .layer = layer ? layer->id : 0,
-      .flag = placement == VOLSCOPE_REPLACE_LAYER,
+      .is_in_place = placement == VOLSCOPE_REPLACE_LAYER,
     });
 }
 
@@ -72,7 +78,7 @@ static void finish_open(VolscopeWork *work, const GError *error) {
   bool had_options = work->words[2] != NULL;
 
   if (!had_options && g_error_matches(error, VOL_ERROR, VOL_ERROR_AMBIGUOUS)) {
-    g_signal_emit_by_name(work->session, "import", work->path, error->message);
+    g_signal_emit_by_name(work->session, "import", work->path);
     return;
   }
 
@@ -131,12 +137,8 @@ void volscope_session_travel(VolscopeSession *self, int revisions) {
 }
 
 static bool load_scene(VolscopeWork *work, GError **error) {
-  g_autofree char *name = g_filename_display_name(work->path);
-
   work->document = vol_scene_file_load(work->path, work->job, error);
-  if (!work->document)
-    g_prefix_error(error, "%s: ", name);
-  return work->document != NULL;
+  return work->document || vol_file_blame(work->path, error);
 }
 
 static void replace_document(VolscopeWork *work, const GError *error) {
@@ -151,8 +153,8 @@ static void replace_document(VolscopeWork *work, const GError *error) {
   self->document = work->document;
   self->convention = self->document->scene->convention;
   work->document = old;
-  self->document->is_recovered = work->flag;
-  if (work->flag)
+  self->document->is_recovered = work->is_recovery;
+  if (work->is_recovery)
     g_clear_pointer(&self->document->path, g_free);
   volscope_session_refresh(self, NULL);
   volscope_session_notify(self, VOLSCOPE_CHANGE_CURSOR | VOLSCOPE_CHANGE_FRAME);
@@ -163,5 +165,5 @@ void volscope_session_load_scene(VolscopeSession *self, const char *path, bool i
   volscope_session_enqueue(
     self, &(VolscopeWork){is_recovery ? g_strdup(_("Recovering")) : describe_opening(path),
                           .run = load_scene, .finish = replace_document,
-                          .path = g_canonicalize_filename(path, NULL), .flag = is_recovery});
+                          .path = g_canonicalize_filename(path, NULL), .is_recovery = is_recovery});
 }

@@ -1,9 +1,9 @@
 #include "settings/contrast.h"
 
 #include "core/base.h"
-#include "forms/row.h"
 #include "settings/histogram.h"
 #include "widgets/drawing.h"
+#include "widgets/widget.h"
 #include "widgets/wording.h"
 
 enum { BOTH_ENDS = 2, GRIP = 12, BAR_HEIGHT = 8, KEY_PIXELS = 4 };
@@ -60,7 +60,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
   cairo_rectangle(cairo, ends[0], frame.top, ends[1] - ends[0], frame.bottom - frame.top);
   cairo_fill(cairo);
   volscope_histogram_draw(self->histogram, cairo);
-  volscope_log_drawing(GTK_WIDGET(area), "contrast");
+  volscope_log_drawing(area, "contrast");
 
   for (int x = (int)frame.left; x < frame.right; x++) {
     VolColour colour = find_colour(layer, volscope_histogram_to_value(self->histogram, x + 0.5));

@@ -4,6 +4,7 @@
 #include "settings/histogram.h"
 #include "widgets/drawing.h"
 #include "widgets/drop-down.h"
+#include "widgets/widget.h"
 #include "widgets/wording.h"
 
 enum { GRIP = 10, BAR_HEIGHT = 8, KEY_PIXELS = 3, LEAST_POINTS = 2 };
@@ -68,7 +69,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
   if (self->transfer.count == 0)
     return;
 
-  volscope_log_drawing(GTK_WIDGET(area), "transfer");
+  volscope_log_drawing(area, "transfer");
   volscope_histogram_draw(self->histogram, cairo);
   for (int x = (int)frame.left; x < frame.right; x++) {
     VolColour colour = sample_at(self, x + 0.5);

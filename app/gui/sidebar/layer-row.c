@@ -2,6 +2,8 @@
 
 #include "core/base.h"
 #include "model/header.h"
+#include "widgets/widget.h"
+#include "widgets/wording.h"
 
 struct _VolscopeLayerRow {
   GtkListBoxRow parent;
@@ -16,12 +18,9 @@ struct _VolscopeLayerRow {
 G_DEFINE_FINAL_TYPE(VolscopeLayerRow, volscope_layer_row, GTK_TYPE_LIST_BOX_ROW)
 
 static char *summarise_volume(const VolHeader *header) {
-  GString *text = g_string_new(NULL);
+  g_autofree char *shape = volscope_dup_shape(header, "×");
 
-  for (int axis = 0; axis < 3 + (header->shape[3] > 1); axis++)
-    g_string_append_printf(text, "%s%" PRId64, axis ? "×" : "", header->shape[axis]);
-  g_string_append_printf(text, " · %s", vol_type_get_name(header->type));
-  return g_string_free(text, false);
+  return g_strdup_printf("%s · %s", shape, vol_type_get_name(header->type));
 }
 
 static char *summarise(const VolLayer *layer) {
@@ -48,10 +47,8 @@ void volscope_layer_row_show(VolscopeLayerRow *self, const VolLayer *layer) {
   gtk_button_set_icon_name(self->eye,
                            layer->visible ? "view-reveal-symbolic" : "view-conceal-symbolic");
   gtk_widget_set_tooltip_text(GTK_WIDGET(self->eye), action);
-  gtk_accessible_update_property(GTK_ACCESSIBLE(self->eye), GTK_ACCESSIBLE_PROPERTY_LABEL, action,
-                                 -1);
-  gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, layer->name,
-                                 -1);
+  volscope_set_accessible_label(self->eye, action);
+  volscope_set_accessible_label(self, layer->name);
 }
 
 static void on_eye_clicked(VolscopeLayerRow *self) {

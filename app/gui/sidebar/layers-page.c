@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "model/type.h"
+#include "settings/contrast.h"
 #include "settings/setting-list.h"
 #include "sidebar/layer-row.h"
 
@@ -128,11 +129,11 @@ static void volscope_layers_page_init(VolscopeLayersPage *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
 }
 
-GtkWidget *volscope_layers_page_new(VolscopeSession *session, GtkWidget *histogram) {
+GtkWidget *volscope_layers_page_new(VolscopeSession *session) {
   VolscopeLayersPage *self = g_object_new(VOLSCOPE_TYPE_LAYERS_PAGE, NULL);
 
   self->session = session;
-  adw_bin_set_child(self->histogram, histogram);
+  adw_bin_set_child(self->histogram, volscope_contrast_new(session));
   volscope_setting_list_fill(self->settings, session, settings);
   g_signal_connect_object(session, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
   return GTK_WIDGET(self);

@@ -8,4 +8,4 @@
 #define VOLSCOPE_TYPE_LAYERS_PAGE (volscope_layers_page_get_type())
 G_DECLARE_FINAL_TYPE(VolscopeLayersPage, volscope_layers_page, VOLSCOPE, LAYERS_PAGE, AdwBin)
 
-GtkWidget *volscope_layers_page_new(VolscopeSession *session, GtkWidget *histogram);
+GtkWidget *volscope_layers_page_new(VolscopeSession *session);

@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "settings/setting-list.h"
+#include "settings/transfer-editor.h"
 
 struct _VolscopeViewPage {
   AdwBin parent;
@@ -177,11 +178,11 @@ static void volscope_view_page_init(VolscopeViewPage *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
 }
 
-GtkWidget *volscope_view_page_new(VolscopeSession *session, GtkWidget *transfer_editor) {
+GtkWidget *volscope_view_page_new(VolscopeSession *session) {
   VolscopeViewPage *self = g_object_new(VOLSCOPE_TYPE_VIEW_PAGE, NULL);
 
   self->session = session;
-  adw_bin_set_child(self->transfer, transfer_editor);
+  adw_bin_set_child(self->transfer, volscope_transfer_editor_new(session));
   volscope_setting_list_fill(self->mode, session, mode);
   volscope_setting_list_fill(self->light, session, light);
   volscope_setting_list_fill(self->clipping, session, clipping);

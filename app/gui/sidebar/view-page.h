@@ -8,4 +8,4 @@
 #define VOLSCOPE_TYPE_VIEW_PAGE (volscope_view_page_get_type())
 G_DECLARE_FINAL_TYPE(VolscopeViewPage, volscope_view_page, VOLSCOPE, VIEW_PAGE, AdwBin)
 
-GtkWidget *volscope_view_page_new(VolscopeSession *session, GtkWidget *transfer_editor);
+GtkWidget *volscope_view_page_new(VolscopeSession *session);

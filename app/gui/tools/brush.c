@@ -113,8 +113,8 @@ static void release(VolscopeTool *tool, const VolscopePlane *plane, const double
   if (self->touch != VOLSCOPE_ERASE || volscope_easel_get_target(self->easel))
     apply(self);
   else
-    g_signal_emit_by_name(volscope_easel_get_session(self->easel), "message",
-                          _("Select a layer of labels to erase from"), false);
+    volscope_session_warn(volscope_easel_get_session(self->easel),
+                          _("Select a layer of labels to erase from"));
   self->is_down = false;
   on_session_changed(self, VOLSCOPE_CHANGE_BUSY);
 }

@@ -60,12 +60,10 @@ VolColour volscope_easel_get_colour(VolscopeEasel *self) {
 }
 
 void volscope_easel_add_layer(VolscopeEasel *self) {
-  VolLayer *grid = volscope_session_get_selected(self->session);
+  VolLayer *grid = volscope_session_get_volume(self->session);
   int64_t label = volscope_easel_get_paint(self).label;
   const char *type = label <= UINT8_MAX ? "uint8" : label <= UINT16_MAX ? "uint16" : "uint32";
 
-  if (!grid || !vol_layer_get_header(grid))
-    grid = vol_scene_get_base(volscope_session_get_scene(self->session));
   if (!grid || self->awaits_layer)
     return;
   volscope_session_run(self->session, grid, VOL_ARGS("blank", "--type", type), VOLSCOPE_NEW_LAYER);

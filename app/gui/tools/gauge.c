@@ -48,13 +48,6 @@ static VolMark *get_last(VolscopeGauge *self) {
   return get_mark(self, self->marks->len - 1);
 }
 
-/* The selected volume, else the base; or NULL. */
-static VolLayer *get_layer(VolscopeGauge *self) {
-  VolLayer *layer = volscope_session_get_selected(self->session);
-
-  return layer && vol_layer_get_header(layer) ? layer : vol_scene_get_base(get_scene(self));
-}
-
 /* The points of a mark that the scene keeps and draws; 0 for one that is only the tool's. */
 static int count_kept_points(const VolscopeGauge *self) {
   return self->kind == VOLSCOPE_GAUGE_RULER ? 2 : self->kind == VOLSCOPE_GAUGE_ANGLE ? 3 : 0;
@@ -99,7 +92,7 @@ static void show_statistics(void *owner, void *call, const GError *error) {
 
 /* While the pointer moves, a region is measured on the side; in the end, for the results. */
 static void sample(VolscopeGauge *self, const VolscopePlane *plane, bool is_final) {
-  VolLayer *layer = get_layer(self);
+  VolLayer *layer = volscope_session_get_volume(self->session);
 
   if (!layer)
     return;

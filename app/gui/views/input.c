@@ -2,6 +2,7 @@
 #include "views/view.h"
 
 #include "core/base.h"
+#include "widgets/widget.h"
 #include "world/controls.h"
 
 typedef enum { DRAG_NOTHING, DRAG_CURSOR, DRAG_TOOL, DRAG_PAN, DRAG_ORBIT, DRAG_CONTRAST } Drag;
@@ -296,19 +297,14 @@ static gboolean on_key(GtkEventController *controller, guint key, guint code, Gd
   return true;
 }
 
-static void *add_controller(VolscopeView *view, void *controller) {
-  gtk_widget_add_controller(GTK_WIDGET(view), controller);
-  return controller;
-}
-
 void volscope_view_add_input(VolscopeView *self) {
-  GtkGesture *click = add_controller(self, gtk_gesture_click_new());
-  GtkGestureSingle *drag = add_controller(self, gtk_gesture_drag_new());
-  GtkGesture *pinch = add_controller(self, gtk_gesture_zoom_new());
-  GtkEventController *motion = add_controller(self, gtk_event_controller_motion_new());
-  GtkEventController *keys = add_controller(self, gtk_event_controller_key_new());
-  GtkEventController *scroll =
-    add_controller(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL));
+  GtkGesture *click = volscope_add_controller(self, gtk_gesture_click_new());
+  GtkGestureSingle *drag = volscope_add_controller(self, gtk_gesture_drag_new());
+  GtkGesture *pinch = volscope_add_controller(self, gtk_gesture_zoom_new());
+  GtkEventController *motion = volscope_add_controller(self, gtk_event_controller_motion_new());
+  GtkEventController *keys = volscope_add_controller(self, gtk_event_controller_key_new());
+  GtkEventController *scroll = volscope_add_controller(
+    self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL));
   Input *input = g_new0(Input, 1);
 
   input->view = self;

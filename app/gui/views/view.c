@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "render/ink/decorations.h"
+#include "widgets/widget.h"
 #include "world/controls.h"
 
 #include <epoxy/gl.h>
@@ -128,16 +129,9 @@ static gboolean refine(void *data) {
 
 static void trace(VolscopeView *self, const VolScene *scene) {
   bool is_final = !self->status.again && !self->status.loading && !self->stage->is_moving;
-  GtkNative *window = gtk_widget_get_native(self->area);
-  graphene_rect_t place;
-  double left;
-  double top;
 
-  gtk_native_get_surface_transform(window, &left, &top);
-  if (gtk_widget_compute_bounds(self->area, GTK_WIDGET(window), &place))
-    g_debug("drew view=%d layers=%u reduction=%d final=%d at=%.0f,%.0f,%.0f,%.0f", self->part.view,
-            scene->layers->len, (int)self->status.reduction, is_final, left + place.origin.x,
-            top + place.origin.y, place.size.width, place.size.height);
+  volscope_log_drawing(self->area, "%d layers=%u reduction=%d final=%d", self->part.view,
+                       scene->layers->len, (int)self->status.reduction, is_final);
 }
 
 static gint64 get_frame_time(VolscopeView *self) {
@@ -158,13 +152,22 @@ static bool yields_to_slices(VolscopeView *self) {
   return true;
 }
 
+/* An error that comes with every frame could otherwise never be dismissed. */
+static void complain(VolscopeStage *stage, const GError *error) {
+  if (g_strcmp0(stage->complaint, error->message) == 0)
+    return;
+  g_free(stage->complaint);
+  stage->complaint = g_strdup(error->message);
+  volscope_session_report(stage->session, error);
+}
+
 static void draw(VolscopeView *self, const VolScene *scene) {
   VolPane pane = get_scaled_pane(self, gtk_widget_get_scale_factor(self->area));
   VolDrawFlags flags = self->stage->is_moving ? VOL_DRAW_MOVING : 0;
   g_autoptr(GError) error = NULL;
 
   if (!vol_canvas_draw(self->canvas, scene, &pane, flags, &self->status, &error))
-    volscope_session_report(self->stage->session, error);
+    complain(self->stage, error);
 }
 
 static gboolean on_render(VolscopeView *self) {
@@ -195,9 +198,7 @@ static void report_no_gl(VolscopeStage *stage, const GError *cause) {
       "said: %s"),
     cause->message);
 
-  if (!stage->has_reported_no_gl)
-    volscope_session_report(stage->session, error);
-  stage->has_reported_no_gl = true;
+  complain(stage, error);
 }
 
 static void on_realize(VolscopeView *self, GtkGLArea *area) {
@@ -273,7 +274,6 @@ void volscope_view_set_part(VolscopeView *self, const VolPane *part) {
   const VolScene *scene = volscope_session_get_scene(self->stage->session);
 
   self->part = *part;
-  gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                 vol_pane_get_title(scene, part), -1);
+  volscope_set_accessible_label(self, vol_pane_get_title(scene, part));
   volscope_view_redraw(self);
 }

@@ -17,8 +17,8 @@ typedef struct {
 
   VolRenderer *renderer; /* while any view has a canvas */
   int canvases;
-  bool has_reported_no_gl;
-  GSource *wake; /* fires when voxels have arrived */
+  char *complaint; /* the last error in drawing, since the layers last changed; or NULL */
+  GSource *wake;   /* fires when voxels have arrived */
 } VolscopeStage;
 
 #define VOLSCOPE_TYPE_VIEW (volscope_view_get_type())

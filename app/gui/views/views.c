@@ -109,6 +109,9 @@ static void on_changed(VolscopeViews *self, VolscopeChange what) {
       volscope_views_focus(self);
   }
 
+  if (what & VOLSCOPE_CHANGE_LAYERS)
+    g_clear_pointer(&self->stage.complaint, g_free);
+
   if (what & REDRAWING) {
     if (!(what & (VOLSCOPE_CHANGE_LAYERS | VOLSCOPE_CHANGE_PREVIEW)))
       note_change(self);
@@ -176,6 +179,7 @@ static void finalize(GObject *object) {
 
   g_source_destroy(self->stage.wake);
   g_source_unref(self->stage.wake);
+  g_free(self->stage.complaint);
   g_ptr_array_unref(self->stage.tools);
   g_object_unref(self->stage.explorer);
   g_object_unref(self->stage.session);

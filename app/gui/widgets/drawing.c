@@ -38,26 +38,6 @@ void volscope_draw_handle(cairo_t *cairo, const double centre[2], VolColour colo
   }
 }
 
-GtkGesture *volscope_add_drag(GtkWidget *widget, void *owner, GCallback begin, GCallback update) {
-  GtkGesture *drag = gtk_gesture_drag_new();
-
-  g_signal_connect_swapped(drag, "drag-begin", begin, owner);
-  g_signal_connect_swapped(drag, "drag-update", update, owner);
-  gtk_widget_add_controller(widget, GTK_EVENT_CONTROLLER(drag));
-  return drag;
-}
-
-void volscope_log_drawing(GtkWidget *widget, const char *name) {
-  GtkNative *window = gtk_widget_get_native(widget);
-  graphene_rect_t box;
-  double shadow[2];
-
-  gtk_native_get_surface_transform(window, &shadow[0], &shadow[1]);
-  if (gtk_widget_compute_bounds(widget, GTK_WIDGET(window), &box))
-    g_debug("drew view=%s final=1 at=%.0f,%.0f,%.0f,%.0f", name, box.origin.x + shadow[0],
-            box.origin.y + shadow[1], box.size.width, box.size.height);
-}
-
 GdkTexture *volscope_texture_new(VolImage *image) {
   size_t stride = image->width * sizeof *image->pixels;
   g_autoptr(GBytes) bytes =

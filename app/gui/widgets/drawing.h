@@ -16,11 +16,5 @@ void volscope_draw_text(GtkWidget *widget, cairo_t *cairo, const char *text, dou
 /* A dot that shows on any background. */
 void volscope_draw_handle(cairo_t *cairo, const double centre[2], VolColour colour, double radius);
 
-/* Both handlers get `owner`, two doubles, and the gesture. */
-GtkGesture *volscope_add_drag(GtkWidget *widget, void *owner, GCallback begin, GCallback update);
-
-/* Says where in the window a widget was drawn, for whoever drives the app from its debug log. */
-void volscope_log_drawing(GtkWidget *widget, const char *name);
-
 /* The first frame. */
 GdkTexture *volscope_texture_new(VolImage *image);

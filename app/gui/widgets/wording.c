@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "model/header.h"
+#include "world/snapshot.h"
 
 static void append_word(GString *title, const char *word) {
   bool is_initials = !strpbrk(word, "aeiouy") || g_str_equal(word, "y");
@@ -47,6 +48,26 @@ char *volscope_dup_explanation(const GError *error) {
   if (*text && text[strcspn(text, " ./_:")] == ' ')
     text[0] = g_ascii_toupper(text[0]);
   return text;
+}
+
+char *volscope_dup_shape(const VolHeader *header, const char *times) {
+  GString *text = g_string_new(NULL);
+
+  for (int axis = 0; axis < (header->shape[3] > 1 ? 4 : 3); axis++)
+    g_string_append_printf(text, "%s%" PRId64, axis ? times : "", header->shape[axis]);
+  return g_string_free(text, false);
+}
+
+const char *volscope_suggest_extension(void *data) {
+  VolKind kind = vol_data_get_kind(data);
+
+  if (kind != VOL_KIND_VOLUME)
+    return kind == VOL_KIND_IMAGE                     ? ".png"
+           : kind & (VOL_KIND_MESH | VOL_KIND_POINTS) ? ".ply"
+                                                      : ".txt";
+  if (vol_volume_peek_world(data))
+    return VOLSCOPE_WORLD_EXTENSION;
+  return vol_volume_get_header(data)->space == VOL_SPACE_SURVEY ? ".h5" : ".nii.gz";
 }
 
 char *volscope_dup_points(const VolScene *scene, const double *points, int count) {

@@ -4,6 +4,7 @@
 #include "core/base.h"
 #include "recipe/document/script.h"
 #include "render/settings.h"
+#include "widgets/wording.h"
 
 static VolScene *get_scene(VolscopeWindow *self) {
   return volscope_session_get_scene(self->session);
@@ -45,8 +46,6 @@ static void show_page(GSimpleAction *action, GVariant *name, void *data) {
 
   GtkWidget *page = adw_view_stack_get_visible_child(self->pages);
 
-  if (page == GTK_WIDGET(self->operations))
-    page = adw_bin_get_child(self->operations);
   if (!gtk_widget_grab_focus(page))
     gtk_widget_child_focus(page, GTK_DIR_TAB_FORWARD);
 }
@@ -105,12 +104,12 @@ static void copy_command(GSimpleAction *action, GVariant *unused, void *data) {
   VolscopeWindow *self = data;
   const VolLayer *layer = volscope_session_get_selected(self->session);
   VolNode *node = vol_document_get_node(volscope_session_get_document(self->session), layer);
-  g_autofree char *output = g_strconcat("result", volscope_suggest_extension(layer), NULL);
+  g_autofree char *output = g_strconcat("result", volscope_suggest_extension(layer->data), NULL);
   g_autofree char *command = vol_script_make_command(node, output);
 
   g_debug("copied: %s", command);
   gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(self)), command);
-  volscope_window_toast(self, _("Copied the command"));
+  volscope_session_note(self->session, _("Copied the command"));
 }
 
 static void show_shortcuts(GSimpleAction *action, GVariant *unused, void *self) {
@@ -122,9 +121,12 @@ static void show_shortcuts(GSimpleAction *action, GVariant *unused, void *self) 
   gtk_window_present(window);
 }
 
+GSimpleAction *volscope_window_get_action(VolscopeWindow *self, const char *name) {
+  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name));
+}
+
 static void enable(VolscopeWindow *self, const char *name, bool is_enabled) {
-  g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name)),
-                              is_enabled);
+  g_simple_action_set_enabled(volscope_window_get_action(self, name), is_enabled);
 }
 
 /* The menu has one layout for all the views that are 3D. */
@@ -132,14 +134,15 @@ static void show_setting(VolscopeWindow *self, const char *name) {
   g_autofree char *value = vol_scene_dup_setting(get_scene(self), name);
   bool is_3d = g_str_equal(name, "view") && vol_view_is_3d(get_scene(self)->view);
 
-  g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name)),
+  g_simple_action_set_state(volscope_window_get_action(self, name),
                             g_variant_new_string(is_3d ? "volume" : value));
 }
 
 void volscope_window_update_actions(VolscopeWindow *self) {
   static const char *const need_layers[] = {
-    "save",         "save-as",      "export-layer", "export-figure", "save-recipe", "go-to",
-    "copy-command", "remove-layer", "toggle-layer", "view",          "mode",        "reset",
+    "save",        "save-as", "save-and-close", "export-layer", "export-figure",
+    "save-recipe", "go-to",   "copy-command",   "remove-layer", "toggle-layer",
+    "view",        "mode",    "reset",
   };
   const VolDocument *document = volscope_session_get_document(self->session);
   const VolScene *scene = document->scene;

@@ -27,10 +27,11 @@ void volscope_banner_hide(VolscopeBanner *self) {
 
 void volscope_banner_show(VolscopeBanner *self, const char *text, bool is_error) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
-  GtkWidget *last = gtk_widget_get_last_child(self->messages);
 
-  if (last && g_str_equal(gtk_label_get_text(GTK_LABEL(last)), valid))
-    return;
+  for (GtkWidget *label = gtk_widget_get_first_child(self->messages); label;
+       label = gtk_widget_get_next_sibling(label))
+    if (g_str_equal(gtk_label_get_text(GTK_LABEL(label)), valid))
+      return;
 
   keep_newest(self, MOST_MESSAGES - 1);
   gtk_box_append(GTK_BOX(self->messages),

@@ -9,7 +9,7 @@
 #include "op/registry.h"
 #include "recipe/document/scene-file.h"
 #include "widgets/chooser.h"
-#include "world/snapshot.h"
+#include "widgets/wording.h"
 
 static VolscopeSession *get_session(void *window) {
   return volscope_window_get_session(window);
@@ -55,7 +55,7 @@ static void open_path(GSimpleAction *action, GVariant *path, void *self) {
 }
 
 static void on_chosen_to_import(GtkWidget *window, const char *path) {
-  g_signal_emit_by_name(get_session(window), "import", path, NULL);
+  g_signal_emit_by_name(get_session(window), "import", path);
 }
 
 static void import(GSimpleAction *action, GVariant *unused, void *self) {
@@ -86,16 +86,6 @@ static char *suggest_name(const VolLayer *layer, const char *extension) {
                            *word);
   }
   return g_string_free(g_string_append(name, extension), false);
-}
-
-const char *volscope_suggest_extension(const VolLayer *layer) {
-  const VolHeader *header = vol_layer_get_header(layer);
-
-  if (!header)
-    return ".ply";
-  if (vol_volume_peek_world(layer->data))
-    return VOLSCOPE_WORLD_EXTENSION;
-  return header->space == VOL_SPACE_SURVEY ? ".h5" : ".nii.gz";
 }
 
 /* The chooser has asked about replacing the name as typed, but not the name with its extension. */
@@ -164,7 +154,7 @@ static void on_chosen_for_layer(GtkWidget *window, const char *path) {
 
 static void export_layer(GSimpleAction *action, GVariant *unused, void *self) {
   const VolLayer *layer = get_selected(self);
-  g_autofree char *name = suggest_name(layer, volscope_suggest_extension(layer));
+  g_autofree char *name = suggest_name(layer, volscope_suggest_extension(layer->data));
 
   volscope_choose(self, VOLSCOPE_CHOOSE_SAVE, _("Export Layer"), vol_data_get_kind(layer->data),
                   name, on_chosen_for_layer);

@@ -1,18 +1,18 @@
 /* What the files of the window share. */
 #pragma once
 
+#include "forms/palette.h"
 #include "session/recovery.h"
 #include "views/views.h"
 #include "window/banner.h"
 #include "window/window.h"
-
-#define VOLSCOPE_WORLD_EXTENSION ".volworld"
 
 struct _VolscopeWindow {
   AdwApplicationWindow parent;
   VolscopeSession *session;
   VolscopeRecovery *recovery;
   VolscopeViews *views;
+  VolscopePalette *palette;
   GHashTable *tools; /* from a name to what tools.c keeps */
   GtkShortcutController *keys;
   bool closes_when_saved;
@@ -36,19 +36,15 @@ struct _VolscopeWindow {
   AdwBin *views_bin;
   GtkBox *bottom;
   AdwBin *status_bin;
-
-  AdwBin *operations;
-  AdwBin *histogram;
-  AdwBin *transfer;
 };
 
 /* actions.c */
 void volscope_window_add_actions(VolscopeWindow *self);
 void volscope_window_update_actions(VolscopeWindow *self);
+GSimpleAction *volscope_window_get_action(VolscopeWindow *self, const char *name);
 
 /* files.c */
 void volscope_window_add_file_actions(VolscopeWindow *self);
-const char *volscope_suggest_extension(const VolLayer *layer);
 
 /* This one if it has nothing to lose, or else a new one. */
 VolscopeWindow *volscope_window_find_empty(VolscopeWindow *self);
@@ -58,6 +54,9 @@ char *volscope_window_complete_name(GtkWidget *window, const char *path, const c
 
 /* world.c */
 void volscope_window_add_world_actions(VolscopeWindow *self);
+
+/* focus.c */
+void volscope_window_track_focus(VolscopeWindow *self);
 
 /* recent.c */
 void volscope_window_track_recent(VolscopeWindow *self);

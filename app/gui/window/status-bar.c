@@ -69,12 +69,10 @@ static void free_reading(void *task) {
   g_free(reading);
 }
 
-/* The grid that indices are on: the selected volume's, or else the base's. */
+/* The grid that indices are on; or NULL. */
 static const VolHeader *get_grid(VolscopeStatusBar *self) {
-  const VolLayer *layer = volscope_session_get_selected(self->session);
+  const VolLayer *layer = volscope_session_get_volume(self->session);
 
-  if (!layer || !vol_layer_get_header(layer))
-    layer = vol_scene_get_base(volscope_session_get_scene(self->session));
   return layer ? vol_layer_get_header(layer) : NULL;
 }
 

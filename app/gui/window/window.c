@@ -1,11 +1,17 @@
 #include "window/private.h"
 
 #include "core/base.h"
+#include "dialogs/import-dialog.h"
+#include "dialogs/plugin-list.h"
+#include "results/results.h"
+#include "results/time-panel.h"
+#include "session/preferences.h"
 #include "sidebar/history-page.h"
 #include "sidebar/layers-page.h"
 #include "sidebar/view-page.h"
-#include "window/panels.h"
 #include "window/status-bar.h"
+
+enum { LONGEST_SIDE = 16384 };
 
 G_DEFINE_FINAL_TYPE(VolscopeWindow, volscope_window, ADW_TYPE_APPLICATION_WINDOW)
 
@@ -13,30 +19,14 @@ VolscopeSession *volscope_window_get_session(VolscopeWindow *self) {
   return self->session;
 }
 
-void volscope_window_toast(VolscopeWindow *self, const char *text) {
+static void on_note(VolscopeWindow *self, const char *text) {
   g_autofree char *markup = g_markup_escape_text(text, -1);
   AdwToast *toast = adw_toast_new(markup);
 
-  g_debug("toast: %s", text);
+  g_debug("note: %s", text);
   adw_toast_set_timeout(toast, 3);
   adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
   adw_toast_overlay_add_toast(self->toasts, toast);
-}
-
-void volscope_window_place(VolscopeWindow *self, VolscopePlace place, GtkWidget *widget) {
-  AdwBin *bins[] = {self->operations, self->histogram, self->transfer};
-
-  if (place == VOLSCOPE_PLACE_BOTTOM)
-    gtk_box_append(self->bottom, widget);
-  else
-    adw_bin_set_child(bins[place], widget);
-}
-
-void volscope_window_reveal(VolscopeWindow *self, VolscopePlace place) {
-  static const char *const pages[] = {"operations", "layers", "view"};
-
-  if (place != VOLSCOPE_PLACE_BOTTOM)
-    gtk_widget_activate_action(GTK_WIDGET(self), "win.page", "s", pages[place]);
 }
 
 static void update_title(VolscopeWindow *self) {
@@ -81,15 +71,17 @@ static void on_changed(VolscopeWindow *self, VolscopeChange what) {
 
 static void on_message(VolscopeWindow *self, const char *text, gboolean is_error) {
   g_debug("%s: %s", is_error ? "error" : "warning", text);
-  self->closes_when_saved &= !is_error;
+  self->closes_when_saved = false;
   volscope_banner_show(self->banner, text, is_error);
 }
 
-static void on_saved(VolscopeWindow *self, const char *path) {
-  g_autofree char *name = g_filename_display_basename(path);
-  g_autofree char *text = g_strdup_printf(_("Saved %s"), name);
+static void on_import(VolscopeWindow *self, const char *path) {
+  volscope_import_dialog_show(GTK_WINDOW(self), self->session, path);
+}
 
-  volscope_window_toast(self, text);
+static void on_edit(VolscopeWindow *self, VolNode *node) {
+  gtk_widget_activate_action(GTK_WIDGET(self), "win.page", "s", "operations");
+  volscope_palette_edit(self->palette, node);
 }
 
 static void on_close_response(VolscopeWindow *self, const char *response, GtkWindow *dialog) {
@@ -121,12 +113,33 @@ static void ask_before_closing(VolscopeWindow *self) {
   gtk_window_present(GTK_WINDOW(dialog));
 }
 
+static void remember_size(GtkWindow *window) {
+  int size[2];
+
+  gtk_window_get_default_size(window, &size[0], &size[1]);
+
+  g_autofree char *text = g_strdup_printf("%dx%d", size[0], size[1]);
+
+  volscope_preferences_set("size", text);
+}
+
+static void restore_size(GtkWindow *window) {
+  g_autofree char *text = volscope_preferences_dup("size");
+  g_auto(GStrv) sides = g_strsplit(text ?: "", "x", -1);
+  gint64 size[2];
+
+  if (g_strv_length(sides) == 2 &&
+      g_ascii_string_to_signed(sides[0], 10, 1, LONGEST_SIDE, &size[0], NULL) &&
+      g_ascii_string_to_signed(sides[1], 10, 1, LONGEST_SIDE, &size[1], NULL))
+    gtk_window_set_default_size(window, (int)size[0], (int)size[1]);
+}
+
 static gboolean close_request(GtkWindow *window) {
   VolscopeWindow *self = VOLSCOPE_WINDOW(window);
 
   if (volscope_session_is_writing(self->session)) {
     self->closes_when_saved = true;
-    volscope_window_toast(self, _("The window will close when saving is done"));
+    on_note(self, _("The window will close when saving is done"));
     return true;
   }
   if (!self->may_lose_work &&
@@ -135,6 +148,7 @@ static gboolean close_request(GtkWindow *window) {
     return true;
   }
 
+  remember_size(window);
   volscope_session_cancel(self->session);
   g_clear_object(&self->recovery);
   return GTK_WINDOW_CLASS(volscope_window_parent_class)->close_request(window);
@@ -179,6 +193,7 @@ static void volscope_window_class_init(VolscopeWindowClass *class) {
 
 static void volscope_window_init(VolscopeWindow *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
+  restore_size(GTK_WINDOW(self));
 }
 
 static void add_page(VolscopeWindow *self, GtkWidget *page, const char *name, const char *title,
@@ -187,16 +202,12 @@ static void add_page(VolscopeWindow *self, GtkWidget *page, const char *name, co
 }
 
 static void add_pages(VolscopeWindow *self) {
-  self->operations = ADW_BIN(adw_bin_new());
-  self->histogram = ADW_BIN(adw_bin_new());
-  self->transfer = ADW_BIN(adw_bin_new());
-
-  add_page(self, volscope_layers_page_new(self->session, GTK_WIDGET(self->histogram)), "layers",
-           _("Layers"), "volscope-layers-symbolic");
-  add_page(self, volscope_view_page_new(self->session, GTK_WIDGET(self->transfer)), "view",
-           _("View"), "volscope-cube-symbolic");
-  add_page(self, GTK_WIDGET(self->operations), "operations", _("Operations"),
-           "system-run-symbolic");
+  self->palette = volscope_palette_new(self->session);
+  add_page(self, volscope_layers_page_new(self->session), "layers", _("Layers"),
+           "volscope-layers-symbolic");
+  add_page(self, volscope_view_page_new(self->session), "view", _("View"),
+           "volscope-cube-symbolic");
+  add_page(self, GTK_WIDGET(self->palette), "operations", _("Operations"), "system-run-symbolic");
   add_page(self, volscope_history_page_new(self->session), "history", _("History"),
            "document-open-recent-symbolic");
 }
@@ -214,13 +225,18 @@ VolscopeWindow *volscope_window_new(GtkApplication *application, VolscopeSession
   volscope_window_add_actions(self);
   volscope_window_add_file_actions(self);
   volscope_window_track_recent(self);
+  volscope_window_track_focus(self);
   volscope_window_init_tools(self);
   volscope_window_add_world_actions(self);
-  volscope_panels_install(self);
+  volscope_plugin_list_install(self, self->palette);
+  gtk_box_append(self->bottom, volscope_time_panel_new(session));
+  gtk_box_append(self->bottom, volscope_results_new(session));
 
   g_signal_connect_object(session, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
   g_signal_connect_object(session, "message", G_CALLBACK(on_message), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object(session, "saved", G_CALLBACK(on_saved), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(session, "note", G_CALLBACK(on_note), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(session, "import", G_CALLBACK(on_import), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object(session, "edit", G_CALLBACK(on_edit), self, G_CONNECT_SWAPPED);
   volscope_views_focus(self->views);
   on_changed(self, ~0U);
   return self;

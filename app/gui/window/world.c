@@ -4,6 +4,7 @@
 #include "core/base.h"
 #include "core/text.h"
 #include "widgets/chooser.h"
+#include "widgets/wording.h"
 #include "world/bar.h"
 #include "world/new-dialog.h"
 
@@ -82,15 +83,11 @@ static void save_world(GSimpleAction *action, GVariant *unused, void *self) {
                     "world" VOLSCOPE_WORLD_EXTENSION, on_chosen);
 }
 
-static GSimpleAction *find_action(VolscopeWindow *self, const char *name) {
-  return G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name));
-}
-
 static void on_changed(VolscopeWindow *self) {
   g_simple_action_set_state(
-    find_action(self, "gait"),
+    volscope_window_get_action(self, "gait"),
     g_variant_new_string(gaits[volscope_explorer_get_gait(get_explorer(self))]));
-  g_simple_action_set_enabled(find_action(self, "walk"),
+  g_simple_action_set_enabled(volscope_window_get_action(self, "walk"),
                               vol_scene_get_base(volscope_session_get_scene(self->session)) !=
                                 NULL);
 }
@@ -107,8 +104,7 @@ void volscope_window_add_world_actions(VolscopeWindow *self) {
 
   g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
   volscope_window_bind_key(self, "g", "win.go-to-crosshair", NULL);
-  volscope_window_place(self, VOLSCOPE_PLACE_BOTTOM,
-                        volscope_world_bar_new(self->session, get_explorer(self)));
+  gtk_box_append(self->bottom, volscope_world_bar_new(self->session, get_explorer(self)));
   g_signal_connect_object(self->session, "changed", G_CALLBACK(on_changed), self,
                           G_CONNECT_SWAPPED);
   on_changed(self);

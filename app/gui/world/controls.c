@@ -1,6 +1,7 @@
 #include "world/controls.h"
 
 #include "core/base.h"
+#include "widgets/widget.h"
 
 /* Pixels that a click may slip before it is a look around. */
 enum { SLIP = 4 };
@@ -135,8 +136,7 @@ static void on_drag_end(GtkGestureDrag *gesture, double right, double down, Cont
 
 static void *add_first(VolscopeView *view, void *controller) {
   gtk_event_controller_set_propagation_phase(controller, GTK_PHASE_CAPTURE);
-  gtk_widget_add_controller(GTK_WIDGET(view), controller);
-  return controller;
+  return volscope_add_controller(view, controller);
 }
 
 void volscope_view_add_controls(VolscopeView *view) {

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "op/call.h"
 #include "op/registry.h"
+#include "widgets/widget.h"
 
 #include <vol/generator.h>
 
@@ -18,8 +19,7 @@ struct _VolscopeNewWorldDialog {
 G_DEFINE_FINAL_TYPE(VolscopeNewWorldDialog, volscope_new_world_dialog, ADW_TYPE_WINDOW)
 
 static VolNumber read_number(GtkSpinButton *button) {
-  gtk_spin_button_update(button);
-  return vol_format_int(gtk_spin_button_get_value_as_int(button));
+  return vol_format_int(volscope_spin_button_read(button));
 }
 
 static void on_preset(VolscopeNewWorldDialog *self) {

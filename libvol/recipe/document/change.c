@@ -5,8 +5,6 @@
 #include "op/param.h"
 #include "world/snapshot.h"
 
-#define USUAL_Z 3.09
-
 typedef enum { ADD_STEP, CHANGE_WORDS, GO_TO_REVISION } Kind;
 
 /* What one entry of the target needs before it can be shown. */
@@ -179,33 +177,6 @@ static void update_layer(VolLayer *layer, const Arrival *arrival, void *data) {
   }
 }
 
-/* A z map shows what passes p < 0.001, over the anatomy and not over the run that it is made from.
- */
-static void style_as_z_map(VolLayer *map, const VolNode *node, VolDocument *document) {
-  map->colormap = VOL_COLORMAP_HOT;
-  map->negative_colormap = VOL_COLORMAP_COOL;
-  map->threshold = map->window[0] = USUAL_Z;
-  map->window[1] = fmax(fmax(map->range[1], -map->range[0]), 2 * USUAL_Z);
-
-  for (guint i = 0; i < document->scene->layers->len; i++) {
-    VolLayer *layer = vol_scene_get_layer(document->scene, i);
-
-    if (layer != map && layer != vol_scene_get_base(document->scene) &&
-        vol_document_get_node(document, layer) == node->source)
-      layer->visible = false;
-  }
-}
-
-/* Labels would cover their own surfaces, in the same colours. */
-static void hide_source(const VolLayer *surfaces, const VolNode *node, VolDocument *document) {
-  for (guint i = 0; i < document->scene->layers->len; i++) {
-    VolLayer *layer = vol_scene_get_layer(document->scene, i);
-
-    if (layer != surfaces && vol_document_get_node(document, layer) == node->source)
-      layer->visible = false;
-  }
-}
-
 static VolLayer *commit_step(VolChange *change, VolDocument *document) {
   VolEntry *entry = vol_revision_get_entry(change->target, 0);
   VolLayer *layer = vol_document_find_layer(document, entry->id);
@@ -224,10 +195,6 @@ static VolLayer *commit_step(VolChange *change, VolDocument *document) {
     }
     entry->id = layer->id;
     vol_scene_add(document->scene, layer);
-    if (vol_port_find(vol_node_get_step(entry->node)->op->outputs, "statistic"))
-      style_as_z_map(layer, entry->node, document);
-    if (g_str_equal(vol_node_get_step(entry->node)->op->name, "label-surfaces"))
-      hide_source(layer, entry->node, document);
   }
 
   if (layer)
