@@ -62,4 +62,8 @@ if get_option('gui')
   executable('empty-window', 'bench/empty-window.c',
     dependencies: [dependency('libadwaita-1'), dependency('epoxy')],
   )
+  executable('monkey',
+    files('gui/monkey/actions.c', 'gui/monkey/files.c', 'gui/monkey/input.c', 'gui/monkey/main.c'),
+    dependencies: [gui_dependency, dependency('x11'), dependency('xtst')],
+  )
 endif

@@ -8,13 +8,6 @@ from gui import AXIAL
 from harness import read_nifti, vol, write_nifti
 
 
-def open_form(app, search):
-    app.key("ctrl+k")
-    app.type(search)
-    app.key("Return")
-    app.wait("form:")
-
-
 def roughness(app):
     """How much neighbouring pixels differ in a part of the axial view, clear of the crosshair."""
     picture = app.screenshot(AXIAL)[..., 0].astype(float)
@@ -22,22 +15,20 @@ def roughness(app):
     return np.abs(np.diff(picture[y + 10:y + 70, x + 10:x + 70])).mean()
 
 
-def test_a_form_previews_and_then_gives_what_the_command_does(launch):
+def test_a_form_previews_and_gives_every_output_that_the_command_does(launch):
     write_nifti("noise.nii", np.random.default_rng(1).normal(100, 20, (24,) * 3).astype("f4"))
     app = launch("noise.nii")
-    app.wait_for_view()
-    app.key("ctrl+3")
     app.wait_for_view()
     app.wait_until_still()
     plain = roughness(app)
 
-    open_form(app, "sharpen masking")  # a plugin, by its summary
+    app.open_form("sharpen masking")  # a plugin, by its summary
     app.wait("form: Previewing the slices")
     app.until(lambda: roughness(app) > 1.2 * plain, "a sharper picture")
     app.key("Escape")
     app.until(lambda: roughness(app) == plain, "the end of the preview")
 
-    open_form(app, "gaussian")  # by its alias
+    app.open_form("gaussian")  # by its alias
     app.wait("form: Smooth needs either “FWHM” or “Sigma”")
     app.type("-3")
     app.wait("form: “FWHM” must be at least 0, not -3")
@@ -47,20 +38,27 @@ def test_a_form_previews_and_then_gives_what_the_command_does(launch):
     app.key("Return")
     app.wait("done: Running smooth")
 
-    app.key("ctrl+e")
-    app.choose("Export Layer", "app.nii")
-    app.wait("done: Saving")
+    app.export("app.nii")
     vol("smooth", "noise.nii", "--fwhm", 3, "-o", "command.nii")
     np.testing.assert_array_equal(read_nifti("app.nii"), read_nifti("command.nii"))
-    app.quit()
+
+    app.open_form("correct bias")
+    app.key("alt+a")
+    app.wait("result: .*field")
+    app.key("alt+y")
+    app.choose("Export", "field.nii")
+    app.wait("readout: .*field.nii")
+    vol("correct-bias", "command.nii", "--field", "command-field.nii", "-o", "corrected.nii")
+    np.testing.assert_array_equal(read_nifti("field.nii"), read_nifti("command-field.nii"))
+    app.quit(discard=True)
 
 
 def test_a_table_sorts_jumps_and_exports(launch):
     labels = np.zeros((20, 20, 20), np.uint8)
     labels[2:5, 2:5, 2:5], labels[15, 6, 9], labels[9:14, 12:17, 12:17] = 1, 2, 3
-    app = launch(write_nifti("labels.nii", labels, (2, 2, 2)))
+    app = launch(write_nifti("labels.nii", labels, (2, 2, 2)), size="940x500")
     app.wait_for_view()
-    open_form(app, "label stats")
+    app.open_form("label stats")
     app.key("alt+a")
     app.wait("drew view=results.jump")
 
@@ -84,20 +82,3 @@ def test_a_table_sorts_jumps_and_exports(launch):
         volumes = [float(row["volume"]) for row in csv.DictReader(file, delimiter="\t")]
     assert volumes == pytest.approx([216, 8, 1000])
     app.quit()
-
-
-def test_a_further_output_becomes_a_layer(launch):
-    write_nifti("scan.nii", np.random.default_rng(1).uniform(90, 110, (12,) * 3).astype("f4"))
-    app = launch("scan.nii")
-    app.wait_for_view()
-    app.key("ctrl+3")
-    open_form(app, "correct bias")
-    app.key("alt+a")
-    app.wait("result: .*field")
-
-    app.key("alt+y")
-    app.choose("Export", "field.nii")
-    app.wait("readout: .*field.nii")
-    vol("correct-bias", "scan.nii", "--field", "command.nii", "-o", "corrected.nii")
-    np.testing.assert_array_equal(read_nifti("field.nii"), read_nifti("command.nii"))
-    app.quit(discard=True)

@@ -37,9 +37,7 @@ def test_a_newcomer_gets_a_filter_into_the_app_and_rebuilds_it(launch):
     share = Path("home/.local/share").resolve()
     app = launch("t1.nii.gz", env={"XDG_DATA_HOME": str(share)})
     app.wait_for_view()
-    app.key("ctrl+3")
-    app.key("ctrl+k")
-    app.type("amplify\n")
+    app.open_form("amplify")
     app.wait("form: Previewing")
 
     edit(Path("amplify/amplify.c"))
@@ -48,9 +46,7 @@ def test_a_newcomer_gets_a_filter_into_the_app_and_rebuilds_it(launch):
     app.key("ctrl+a")
     app.type("7\n")  # in the first field, which is now the offset
     app.wait("done: Running amplify")
-    app.key("ctrl+e")
-    app.choose("Export Layer", "result.nii")
-    app.wait("done: Saving")
+    app.export("result.nii")
     np.testing.assert_array_equal(read_nifti("result.nii"), voxels + 7)
 
     (share / "volscope/plugins/amplify.so").write_text("broken")

@@ -18,7 +18,7 @@ def start(launch, tool):
     voxels[10:50, 5:35] = 100
     app = launch(write_nifti("block.nii", voxels, affine=AFFINE))
     app.wait_for_view()
-    app.key("ctrl+3", tool)
+    app.key(tool)
     app.wait("tool: ")
     app.wait_until_still()
 
@@ -92,9 +92,7 @@ def test_painting_can_be_undone_and_replayed(launch):
     app.key("ctrl+z")
     app.wait("done: Undoing")
 
-    app.key("ctrl+e")
-    app.choose("Export Layer", "drawn.nii")
-    app.wait("done: Saving")
+    app.export("drawn.nii")
     drawn = read_nifti("drawn.nii")
     np.testing.assert_array_equal(nibabel.load("drawn.nii").affine, AFFINE)
     assert np.flatnonzero(drawn.any(axis=(0, 1))).tolist() == [4]
@@ -109,7 +107,8 @@ def test_painting_can_be_undone_and_replayed(launch):
 
 
 def test_slices_keep_their_shape_when_the_results_open(launch):
-    app = launch(write_nifti("cube.nii", np.pad(np.full((20, 20, 20), 100, np.uint8), 10)))
+    app = launch(write_nifti("cube.nii", np.pad(np.full((20, 20, 20), 100, np.uint8), 10)),
+                 view="ortho", size="940x560")
     app.wait_for_view()
     app.key("l")
     app.drag(app.point(AXIAL, 0.4, 0.3), app.point(AXIAL, 0.6, 0.3))

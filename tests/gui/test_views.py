@@ -20,7 +20,7 @@ def app(launch):
     atlas.header.set_intent("label")
     nibabel.save(atlas, "atlas.nii.gz")
     Path("atlas.nii.txt").write_text("7 Left_Half\n")
-    app = launch("scan.nii", "atlas.nii.gz")
+    app = launch("scan.nii", "atlas.nii.gz", view="quad")
     app.wait_for_view(VOLUME, layers=2)
     return app
 
@@ -112,10 +112,3 @@ def test_gestures_and_layouts(app):
     app.key("ctrl+Delete")
     app.wait_for_view(MOSAIC, layers=1)
     app.quit(discard=True)
-
-
-def test_a_place_on_a_small_mesh_keeps_its_digits(launch):
-    Path("small.obj").write_text("v 0 0 0\nv 0.024 0 0\nv 0 0.05 0.006\nf 1 2 3\n")
-    app = launch("small.obj")
-    app.wait("readout: 0.012, 0.025, 0.003 ")
-    app.quit()

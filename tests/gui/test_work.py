@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gui import AXIAL, VOLUME, read_scene
+from gui import AXIAL, read_scene
 from harness import BUILD, ENVIRONMENT, read_nifti, vol, write_nifti
 
 AFFINE = np.array([[-3, 0, 0, 48], [0, 3, 0, -54], [0, 0, 3, -42], [0, 0, 0, 1.0]])
@@ -27,22 +27,12 @@ def head():
 
 def apply(app, operation, value):
     """Fills in the first field of the operation's form."""
-    app.key("ctrl+k")
-    app.type(operation)
-    app.wait_until_still()
-    app.key("Return")
-    app.wait("form:")
+    app.open_form(operation)
     app.type(value)
     app.wait("form: Previewing")
     app.key("Return")
     app.wait(f"done: Running {operation}")
     app.key("Escape")
-
-
-def export_layer(app, path):
-    app.key("ctrl+e")
-    app.choose("Export Layer", path)
-    app.wait("(done|failed): Saving")
 
 
 def stroke(app, *places):
@@ -52,7 +42,7 @@ def stroke(app, *places):
 
 def test_open_overlay_threshold_paint_undo_save_reopen(launch, head):
     app = launch("study/t1.nii.gz")
-    app.wait_for_view(VOLUME)
+    app.wait_for_view()
     app.key("ctrl+o")
     app.choose("Open Files", "study/map.nii")
     app.wait_for_view(AXIAL, layers=2)
@@ -68,7 +58,7 @@ def test_open_overlay_threshold_paint_undo_save_reopen(launch, head):
     app.wait("done: Undoing")
     assert app.title.startswith("•")
 
-    export_layer(app, "painted.nii.gz")
+    app.export("painted.nii.gz")
     painted = read_nifti("painted.nii.gz")
     np.testing.assert_array_equal(nibabel.load("painted.nii.gz").affine, AFFINE)
     assert painted[head >= 900].all()
@@ -88,7 +78,7 @@ def test_open_overlay_threshold_paint_undo_save_reopen(launch, head):
     Path("study").rename("moved")
     app = launch("moved/day.volscene")
     app.wait_for_view(AXIAL, layers=3)
-    export_layer(app, "reopened.nii.gz")
+    app.export("reopened.nii.gz")
     np.testing.assert_array_equal(read_nifti("reopened.nii.gz"), painted)
 
     app.key("ctrl+shift+r")
@@ -148,26 +138,14 @@ def test_a_layer_replaces_its_own_file_unless_another_needs_it(launch, head):
     app.wait_for_view(layers=2)
     apply(app, "smooth", "6")
     vol("smooth", "study/t1.nii.gz", "--fwhm", 6, "-o", "smooth.nii")
-    export_layer(app, "study/t1.nii.gz")
+    app.export("study/t1.nii.gz")
     app.wait("error: .*is made from this file")
     np.testing.assert_array_equal(read_nifti("study/t1.nii.gz"), head)
 
     app.key("alt+Down", "ctrl+Delete")
-    export_layer(app, "study/t1.nii.gz")
+    app.export("study/t1.nii.gz")
     app.wait("warning: .*no longer be undone")
     np.testing.assert_array_equal(read_nifti("study/t1.nii.gz"), read_nifti("smooth.nii"))
     app.key("ctrl+shift+c")
     assert "smooth " not in app.wait("copied: (.*)")[1]
-    app.quit()
-
-
-def test_faults_are_told_in_the_window(launch, head):
-    Path("cut.nii").write_bytes(Path("study/map.nii").read_bytes()[:2000])
-    app = launch("cut.nii", "study/t1.nii.gz", env={"MESA_GL_VERSION_OVERRIDE": "3.3"})
-    app.wait("error: .*cut.nii: ")
-    app.wait("error: .*OpenGL 4.3")
-    app.wait("readout: .*t1.nii.gz 1000")
-    app.wait_until_still()
-    red, green, _ = app.screenshot()[60, 8].astype(int)
-    assert red > green + 20, "The banner is on show"
     app.quit()

@@ -8,12 +8,6 @@ from harness import read_nifti, vol, write_nifti
 WORLD = 10
 
 
-def shrink(app):
-    """Worlds are slow to draw with no GPU."""
-    app.send("windowsize", app.window, 860, 440)
-    return app
-
-
 def find_rest(app):
     """Where the feet come to rest."""
     return np.array(app.wait("at rest: (.*)")[1].split(","), float)
@@ -21,7 +15,7 @@ def find_rest(app):
 
 def test_a_scan_is_walked_through_dug_in_and_saved(launch):
     scan = np.float32(np.indices((32, 32, 32))[2] < 8) * 100.5
-    app = shrink(launch(write_nifti("scan.nii", scan)))
+    app = launch(write_nifti("scan.nii", scan), view="quad", size="860x440")
     app.wait_for_view(VOLUME)
     app.key("ctrl+8")
     x, y, z = find_rest(app)
@@ -51,7 +45,7 @@ def test_a_scan_is_walked_through_dug_in_and_saved(launch):
 
 
 def test_a_new_world_is_flown_in(launch):
-    app = shrink(launch())
+    app = launch(view="quad", size="860x440")
     app.key("ctrl+shift+n")
     app.focus("New World")
     for key, number in (("alt+w", "64"), ("alt+h", "32")):

@@ -6,23 +6,23 @@ depend on a frame that is still to be laid out, or on a window that is still to 
 """
 import configparser
 import contextlib
-import io
 import os
 import re
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from harness import BUILD, ENVIRONMENT
 
 # In seconds. The app waits for a frame, and for movement or typing to stop, with no thread awake.
 PATIENCE, FRAME, LONGEST_PAUSE = 60, 0.04, 0.25
+WIDTH, HEIGHT = 1280, 1024  # of the screen
 AXIAL, CORONAL, SAGITTAL, MOSAIC, VOLUME, MIP, XRAY, ISO = 0, 1, 2, 4, 5, 6, 7, 8
 QUIET = {"GTK_A11Y": "none", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
          "DBUS_SESSION_BUS_ADDRESS": "disabled:", "GDK_BACKEND": "x11", "GTK_USE_PORTAL": "0",
@@ -40,22 +40,22 @@ gtk-recent-files-max-age=-1
 class Display(NamedTuple):
     name: str
     pid: int
+    pixels: np.ndarray  # as they are at each moment, indexed [y, x, channel]
 
 
 @contextlib.contextmanager
-def xvfb(size="1280x720"):
+def xvfb():
     """Gives a new display. Its keys do not repeat, since a busy machine may hold one for long."""
-    reading, writing = os.pipe()
-    server = subprocess.Popen(["Xvfb", "-displayfd", str(writing), "-screen", "0", f"{size}x24",
-                               "-nolisten", "tcp", "-noreset", "-r"],
-                              pass_fds=[writing], stderr=subprocess.DEVNULL)
-    os.close(writing)
-    try:
-        with open(reading) as pipe:
-            yield Display(f":{int(pipe.readline())}", server.pid)
-    finally:
-        server.terminate()
-        server.wait()
+    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-fbdir", folder,
+             "-nolisten", "tcp", "-noreset", "-nocursor", "-r"],
+            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            name = f":{int(server.stdout.readline())}"
+            pixels = np.memmap(f"{folder}/Xvfb_screen0", np.uint8, "r")[-4 * WIDTH * HEIGHT:]
+            yield Display(name, server.pid, pixels.reshape(HEIGHT, WIDTH, 4)[..., 2::-1])
+        finally:
+            server.terminate()
 
 
 def count_naps(*pids):
@@ -78,31 +78,44 @@ def count_naps(*pids):
     return naps
 
 
+def has_only_driver_leaks(log):
+    """Mesa leaks in a driver that is unloaded by then, which no suppression can express."""
+    origins = re.findall(r"leak of .*\n.*#0 .*\n.*#1 (.*)", log)
+    return origins and all("<unknown module>" in origin for origin in origins)
+
+
 def read_scene(path):
     scene = configparser.ConfigParser(interpolation=None)
     assert scene.read(path)
     return scene
 
 
-class App:
-    """A running volscope, whose user folders are under home/ in the working folder."""
+def make_environment(display, size):
+    """The user's folders are under home/ in the working folder."""
+    home = Path("home").resolve()
+    for name, text in [("gtk-4.0/settings.ini", SETTINGS),
+                       ("volscope/preferences.ini", f"[preferences]\nsize={size}\n")]:
+        (home / "config" / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / "config" / name).write_text(text)
+    return {**ENVIRONMENT, **QUIET, "DISPLAY": display.name,
+            **{f"XDG_{name.upper()}_HOME": str(home / name)
+               for name in ("config", "data", "state")}}
 
-    def __init__(self, display, *files, env=None):
-        home = Path("home").resolve()
-        settings = home / "config/gtk-4.0/settings.ini"
-        settings.parent.mkdir(parents=True, exist_ok=True)
-        settings.write_text(SETTINGS)
-        self.env = {**ENVIRONMENT, **QUIET, "DISPLAY": display.name,
-                    "G_MESSAGES_DEBUG": "Volscope",
-                    **{f"XDG_{name.upper()}_HOME": str(home / name)
-                       for name in ("config", "data", "state")}, **(env or {})}
+
+class App:
+    """A running volscope. Pixels are dear with no GPU, and those of the 3D view most of all."""
+
+    def __init__(self, display, *files, view="axial", size="800x500", env=None, through=()):
+        self.env = {**make_environment(display, size), "G_MESSAGES_DEBUG": "Volscope",
+                    **(env or {})}
         self.display = display
         self.lines = []
         self.diary = []
         self.seen = 0
         self.has_chosen = False
-        self.process = subprocess.Popen([BUILD / "volscope", *map(str, files)], env=self.env,
-                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.process = subprocess.Popen(
+            [*through, BUILD / "volscope", "--view", view, *map(str, files)], env=self.env,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.reader = threading.Thread(target=self.read_log, daemon=True)
         self.reader.start()
         self.window = self.focus(".")
@@ -146,10 +159,13 @@ class App:
 
         self.until(is_still, "stillness")
 
-    def wait_for_nap(self):
-        """Until the app has dealt with its input and with the timers that are due."""
+    def is_napping(self):
+        """Whether the app has dealt with its input and with the timers that are due."""
         pids = self.process.pid, self.display.pid
-        self.until(lambda: (naps := count_naps(*pids)) and naps == count_naps(*pids), "a nap")
+        return (naps := count_naps(*pids)) and naps == count_naps(*pids)
+
+    def wait_for_nap(self):
+        self.until(self.is_napping, "a nap")
 
     def wait(self, pattern):
         """The first match in the log since the latest input."""
@@ -160,8 +176,8 @@ class App:
         self.wait(rf"drew view={view} layers={layers} .*final=1")
 
     def xdotool(self, *words):
-        return subprocess.run(["xdotool", *map(str, words)], env=self.env, capture_output=True,
-                              text=True).stdout
+        return subprocess.run(["xdotool", *map(str, words)], capture_output=True, text=True,
+                              env={**ENVIRONMENT, "DISPLAY": self.display.name}).stdout
 
     def interrupt(self, *words):
         """Gives input at once, to an app that may never rest."""
@@ -179,7 +195,8 @@ class App:
 
     def focus(self, title):
         """Waits for a window with such a title, and gives it the keyboard."""
-        window = self.until(lambda: self.find(title), f"a window called {title}")[-1]
+        window = self.until(lambda: self.is_napping() and self.find(title),
+                            f"a window called {title}")[-1]
         self.enter(window)
         return window
 
@@ -200,10 +217,10 @@ class App:
 
     def key(self, *keys):
         for key in keys:
-            self.send("key", key)
+            self.send("key", "--delay", 0, key)
 
     def type(self, text):
-        self.send("type", "--", text.replace("\n", "\r"))
+        self.send("type", "--delay", 0, "--", text.replace("\n", "\r"))
 
     def choose(self, title, path):
         """Answers a file chooser.
@@ -228,10 +245,21 @@ class App:
             self.key("alt+r")
         self.leave(title)
 
+    def export(self, path):
+        """Saves the selected layer, or fails to."""
+        self.key("ctrl+e")
+        self.choose("Export Layer", path)
+        self.wait("(done|failed): Saving")
+
+    def open_form(self, search):
+        self.key("ctrl+k")
+        self.type(search + "\n")
+        self.wait("form:")
+
     def box(self, view):
         """Where a view was last drawn: x, y, width and height."""
         self.wait_until_still(FRAME)
-        return tuple(map(int, re.findall(rf"drew view={view} .* at=(.*)", self.log)[-1].split(",")))
+        return tuple(map(int, re.findall(rf"drew view={view} .*at=(.*)", self.log)[-1].split(",")))
 
     def point(self, view, right=0.5, down=0.5):
         """A place in a view, from fractions of its size."""
@@ -259,10 +287,8 @@ class App:
     def screenshot(self, view=None):
         """The screen or one view, as an array that is indexed [y, x, channel]."""
         self.wait_until_still(FRAME)
-        data = subprocess.check_output(["import", "-silent", "-window", "root", "-depth", "8",
-                                        "ppm:-"], env=self.env)
-        x, y, width, height = self.box(view) if view is not None else (0, 0, 1 << 16, 1 << 16)
-        return np.asarray(Image.open(io.BytesIO(data)))[y:y + height, x:x + width]
+        x, y, width, height = self.box(view) if view is not None else (0, 0, WIDTH, HEIGHT)
+        return np.array(self.display.pixels[y:y + height, x:x + width])
 
     def save_scene(self, path="state.volscene"):
         """Saves the scene, for the first time or again, and returns its sections."""
@@ -274,13 +300,9 @@ class App:
         return read_scene(path)
 
     def has_foreign_leaks(self):
-        """Whether LeakSanitizer's report is one that no suppression can express.
-
-        Mesa leaks in a driver that is unloaded by then. GTK's file chooser leaks through g_malloc,
-        where the stacks end, so leaks go unchecked in a run that has used it.
-        """
-        origins = re.findall(r"leak of .*\n.*#0 .*\n.*#1 (.*)", self.log)
-        return origins and (self.has_chosen or all("<unknown module>" in one for one in origins))
+        """GTK's file chooser leaks through g_malloc, where the stacks end, so leaks go unchecked in
+        a run that has used it."""
+        return has_only_driver_leaks(self.log) or (self.has_chosen and "leak of" in self.log)
 
     def finish(self):
         """Waits for the app to end, which it must do cleanly."""
