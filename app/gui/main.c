@@ -1,6 +1,7 @@
 #include "application.h"
 
 #include "core/base.h"
+#include "core/exhaustion.h"
 #include "core/paths.h"
 
 #include <locale.h>
@@ -12,6 +13,7 @@ int main(int argc, char **argv) {
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
   textdomain(GETTEXT_PACKAGE);
   g_set_application_name(_("Volscope"));
+  vol_exit_on_exhaustion("volscope");
 
   /* A limit on file size is then an error like any other. */
   sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);

@@ -22,7 +22,7 @@ from harness import BUILD, ENVIRONMENT
 
 # In seconds. The app waits for a frame, and for movement or typing to stop, with no thread awake.
 PATIENCE, FRAME, LONGEST_PAUSE = 60, 0.04, 0.25
-WIDTH, HEIGHT = 1280, 1024  # of the screen
+WIDTH, HEIGHT = 1280, 4096  # of the screen, which the monkey needs tall
 AXIAL, CORONAL, SAGITTAL, MOSAIC, VOLUME, MIP, XRAY, ISO = 0, 1, 2, 4, 5, 6, 7, 8
 QUIET = {"GTK_A11Y": "none", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
          "DBUS_SESSION_BUS_ADDRESS": "disabled:", "GDK_BACKEND": "x11", "GTK_USE_PORTAL": "0",
@@ -285,9 +285,9 @@ class App:
                   *(word for point in rest for word in self.move(point)), "mouseup", button)
 
     def screenshot(self, view=None):
-        """The screen or one view, as an array that is indexed [y, x, channel]."""
+        """The top of the screen, or one view, as an array that is indexed [y, x, channel]."""
         self.wait_until_still(FRAME)
-        x, y, width, height = self.box(view) if view is not None else (0, 0, WIDTH, HEIGHT)
+        x, y, width, height = self.box(view) if view is not None else (0, 0, WIDTH, 720)
         return np.array(self.display.pixels[y:y + height, x:x + width])
 
     def save_scene(self, path="state.volscene"):

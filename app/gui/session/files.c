@@ -129,12 +129,8 @@ static void warn_of_changed_files(const VolScene *scene, VolJob *job) {
 }
 
 static bool write_scene(VolscopeWork *work, GError **error) {
-  g_autoptr(VolOutput) output = vol_output_open(work->path, work->job, error);
-
   warn_of_changed_files(work->data, work->job);
-  return (output && vol_output_write(output, work->text, strlen(work->text), error) &&
-          vol_output_commit(output, error)) ||
-         vol_file_blame(work->path, error);
+  return vol_save_bytes(work->text, strlen(work->text), work->path, work->job, error);
 }
 
 static void finish_scene(VolscopeWork *work, const GError *error) {
@@ -155,8 +151,7 @@ void volscope_session_save_scene(VolscopeSession *self, const char *path) {
 }
 
 static bool write_recipe(VolscopeWork *work, GError **error) {
-  return vol_script_save_recipe(work->node, work->path, work->job, error) ||
-         vol_file_blame(work->path, error);
+  return vol_script_save_recipe(work->node, work->path, work->job, error);
 }
 
 void volscope_session_save_recipe(VolscopeSession *self, VolLayer *layer, const char *path) {

@@ -1,6 +1,6 @@
 #include "session/preferences.h"
 
-#include <glib.h>
+#include "io/output.h"
 
 static const char group[] = "preferences";
 
@@ -34,6 +34,10 @@ void volscope_preferences_set(const char *name, const char *value) {
   g_key_file_set_integer(file, group, "version", 1);
   g_key_file_set_string(file, group, name, value);
   g_mkdir_with_parents(folder, 0700);
-  if (!g_key_file_save_to_file(file, path, &error))
+
+  g_autoptr(VolJob) job = vol_job_new();
+  g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
+
+  if (!vol_save_bytes(text, strlen(text), path, job, &error))
     g_message("%s", error->message);
 }

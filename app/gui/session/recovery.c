@@ -4,11 +4,13 @@
 
 #include "core/base.h"
 #include "core/file.h"
+#include "io/output.h"
 #include "recipe/document/scene-file.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 enum { DELAY = 1000 }; /* milliseconds from a change to its being kept */
 
@@ -42,7 +44,11 @@ static void release(Store *store) {
 }
 
 static void erase(Store *store) {
-  g_remove(store->file);
+  g_autoptr(GDir) folder = g_dir_open(store->folder, 0, NULL);
+
+  /* A write that was cut short leaves a file too. */
+  for (const char *name; folder && (name = g_dir_read_name(folder));)
+    unlinkat(store->lock, name, 0);
   g_rmdir(store->folder);
   release(store);
 }
@@ -94,9 +100,10 @@ static void complain(VolscopeRecovery *self, const GError *error) {
 
 static void write_in_thread(GTask *task, void *source, void *text, GCancellable *cancellable) {
   VolscopeRecovery *self = source;
+  g_autoptr(VolJob) job = vol_job_new();
   GError *error = NULL;
 
-  if (g_file_set_contents(self->store->file, text, -1, &error))
+  if (vol_save_bytes(text, strlen(text), self->store->file, job, &error))
     g_task_return_boolean(task, true);
   else
     g_task_return_error(task, error);

@@ -1,6 +1,7 @@
 #include "recipe/document/script.h"
 
 #include "core/base.h"
+#include "core/file.h"
 #include "core/text.h"
 #include "io/history.h"
 #include "recipe/variables.h"
@@ -173,12 +174,8 @@ bool vol_script_save_recipe(VolNode *node, const char *path, VolJob *job, GError
   g_autoptr(GString) text = g_string_new("# Volscope " VOL_VERSION "\n");
 
   g_string_append_printf(text, "version %d\n", VOL_RECIPE_VERSION);
-
-  g_autoptr(VolOutput) output =
-    append_recipe(text, node, true, error) ? vol_output_open(path, job, error) : NULL;
-
-  return output && vol_output_write(output, text->str, text->len, error) &&
-         vol_output_commit(output, error);
+  return (append_recipe(text, node, true, error) || vol_file_blame(path, error)) &&
+         vol_save_bytes(text->str, text->len, path, job, error);
 }
 
 bool vol_script_save_result(VolNode *node, void *data, const char *path, VolJob *job,

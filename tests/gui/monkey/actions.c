@@ -62,14 +62,6 @@ static void activate(void *window, const char *name, const char *target) {
   g_action_group_activate_action(window, name, target ? g_variant_new_string(target) : NULL);
 }
 
-static bool is_scrolled_away(GtkWidget *widget) {
-  GtkWidget *frame = gtk_widget_get_ancestor(widget, GTK_TYPE_SCROLLED_WINDOW);
-  graphene_rect_t box;
-
-  return frame && gtk_widget_compute_bounds(widget, frame, &box) &&
-         (box.origin.y + box.size.height < 0 || box.origin.y > (float)gtk_widget_get_height(frame));
-}
-
 static void use_control(void *within) {
   static const char *const texts[] = {"",    "0",     "1", "2", "3",  "-1",  "0.5",
                                       "nan", "1,2,3", "x", "9", "50", "1e9", "<é&"};
@@ -81,11 +73,6 @@ static void use_control(void *within) {
 
   monkey_say("%s", G_OBJECT_TYPE_NAME(control));
   gtk_widget_grab_focus(control);
-
-  /* The focus brings it into sight with the next frame. */
-  if (is_scrolled_away(control))
-    return;
-
   if (GTK_IS_TEXT(control) && !GTK_IS_SPIN_BUTTON(gtk_widget_get_parent(control))) {
     const char *text = PICK(texts);
 

@@ -14,13 +14,19 @@ static Window get_xid(GtkNative *native) {
   return gdk_x11_surface_get_xid(gtk_native_get_surface(native));
 }
 
-/* There is no window manager to do it. */
+/* There is no window manager to do it. The window goes to the middle of a tall screen, since
+ * GTK 4.8 is critical of a popover for a widget that has been scrolled beyond the monitor. */
 void monkey_focus(GtkWindow *window) {
-  if (gtk_window_is_active(window))
+  Display *display = get_display();
+  Window xid = get_xid(GTK_NATIVE(window));
+
+  if (gtk_window_is_active(window) && g_object_get_data(G_OBJECT(window), "is-placed"))
     return;
 
-  XRaiseWindow(get_display(), get_xid(GTK_NATIVE(window)));
-  XSetInputFocus(get_display(), get_xid(GTK_NATIVE(window)), RevertToParent, CurrentTime);
+  g_object_set_data(G_OBJECT(window), "is-placed", window);
+  XMoveWindow(display, xid, 200, DisplayHeight(display, DefaultScreen(display)) / 2);
+  XRaiseWindow(display, xid);
+  XSetInputFocus(display, xid, RevertToParent, CurrentTime);
   monkey_pause(1);
 }
 

@@ -1,8 +1,8 @@
 /* Usage: monkey ACTIONS SEED [OPTION OF THE APP...]
  *
- * It prints a line for each action. Every so often it closes all windows, and prints the bytes
- * that are then still allocated and resident. The seed settles the choices, but not how far the
- * app's threads have come when each is made. */
+ * It prints a line for each action. Every so often it starts afresh with an empty window, and
+ * prints the bytes that are then allocated and resident. The seed settles the choices, but not how
+ * far the app's threads have come when each is made. */
 #include "monkey.h"
 
 #include "application.h"
@@ -15,7 +15,7 @@
 enum { ROUND = 500, MOST_WINDOWS = 2 };
 
 /* In milliseconds. */
-enum { FRAME = 17, PATIENCE = 1000, DEADLINE = 3000 };
+enum { FRAME = 17, PATIENCE = 1000, DEADLINE = 10000 };
 
 static GRand *dice;
 static GHashTable *survivors; /* the sessions and widgets of windows that have closed */
@@ -107,7 +107,6 @@ static void wait_or_not(void) {
 }
 
 static void act(GtkApplication *application) {
-  GList *windows;
   GtkWindow *front = find_front();
 
   if (!front) {
@@ -118,36 +117,45 @@ static void act(GtkApplication *application) {
 
   monkey_focus(front);
   front = find_front();
+
+  GList *windows = gtk_application_get_windows(application);
+
   if (front && !VOLSCOPE_IS_WINDOW(front))
     monkey_answer(front);
-  else if (front &&
-           g_list_length(windows = gtk_application_get_windows(application)) > MOST_WINDOWS)
+  else if (g_list_length(windows) > MOST_WINDOWS)
     gtk_window_close(g_list_last(windows)->data);
   else if (front)
     monkey_act(VOLSCOPE_WINDOW(front));
 }
 
-static bool is_anything_left(void) {
-  return find_front() || g_hash_table_size(survivors) > 0 || vol_memory_get_used() > 0;
-}
-
-/* With the last window, every session and all their data must go. */
 static void close_all(void) {
   monkey_let_go();
-  for (int waited = 0; waited < DEADLINE && is_anything_left(); waited += FRAME) {
-    GtkWindow *front = find_front();
-
+  for (GtkWindow *front; (front = find_front()); monkey_pause(FRAME)) {
     if (ADW_IS_MESSAGE_DIALOG(front))
       adw_message_dialog_response(ADW_MESSAGE_DIALOG(front), "discard");
-    if (front && front == find_front())
+    if (front == find_front())
       gtk_window_close(front);
+  }
+}
+
+static bool is_anything_left(void) {
+  return g_hash_table_size(survivors) > 0 || vol_memory_get_used() > 0;
+}
+
+/* Every widget, every session and all their data must go. GTK may keep the last widget that it gave
+ * input to, so there is some for a new window. */
+static void start_afresh(GtkApplication *application) {
+  close_all();
+  g_action_group_activate_action(G_ACTION_GROUP(application), "new-window", NULL);
+  monkey_focus(find_front());
+  for (int waited = 0; waited < DEADLINE && is_anything_left(); waited += FRAME) {
+    monkey_drag(GTK_WIDGET(find_front()), GDK_BUTTON_MIDDLE, 1);
     monkey_pause(FRAME);
   }
 
   if (is_anything_left()) {
-    printf("left behind: %zu bytes of data", (size_t)vol_memory_get_used());
+    printf("\nleft behind: %zu bytes of data", (size_t)vol_memory_get_used());
     g_hash_table_foreach(survivors, name_survivor, NULL);
-    putchar('\n');
   }
 }
 
@@ -176,10 +184,11 @@ static void run(GtkApplication *application, const int *count) {
     wait_or_not();
 
     if (done % ROUND == 0 || done == *count) {
-      close_all();
-      printf("memory %d %zu %zu\n", done, count_allocated(), count_resident());
+      start_afresh(application);
+      printf("\nmemory %d %zu %zu\n", done, count_allocated(), count_resident());
     }
   }
+  close_all();
   g_application_release(G_APPLICATION(application));
 }
 
