@@ -6,7 +6,6 @@ depend on a frame that is still to be laid out, or on a window that is still to 
 """
 import configparser
 import contextlib
-import os
 import re
 import signal
 import subprocess

@@ -154,6 +154,7 @@ static bool yields_to_slices(VolscopeView *self) {
 
 /* An error that comes with every frame could otherwise never be dismissed. */
 static void complain(VolscopeStage *stage, const GError *error) {
+  stage->is_out_of_memory |= g_error_matches(error, VOL_ERROR, VOL_ERROR_MEMORY);
   if (g_strcmp0(stage->complaint, error->message) == 0)
     return;
   g_free(stage->complaint);

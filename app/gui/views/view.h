@@ -17,8 +17,9 @@ typedef struct {
 
   VolRenderer *renderer; /* while any view has a canvas */
   int canvases;
-  char *complaint; /* the last error in drawing, since the layers last changed; or NULL */
-  GSource *wake;   /* fires when voxels have arrived */
+  char *complaint;       /* the last error in drawing, since the layers last changed; or NULL */
+  bool is_out_of_memory; /* the renderer has given up some voxels for good */
+  GSource *wake;         /* fires when voxels have arrived */
 } VolscopeStage;
 
 #define VOLSCOPE_TYPE_VIEW (volscope_view_get_type())

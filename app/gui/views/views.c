@@ -97,6 +97,22 @@ static void note_change(VolscopeViews *self) {
   self->stillness = g_timeout_add_full(G_PRIORITY_DEFAULT_IDLE, STILL_AFTER, on_still, self, NULL);
 }
 
+/* There may be room now that the layers are not as they were. The contexts are renewed too: Mesa
+ * crashes in those that have outlived a renderer. */
+static void renew_renderer(VolscopeViews *self) {
+  GtkWidget *widget = GTK_WIDGET(self);
+  bool was_mapped = gtk_widget_get_mapped(widget);
+  bool had_focus = gtk_widget_get_focus_child(widget);
+
+  self->stage.is_out_of_memory = false;
+  g_clear_pointer(&self->stage.complaint, g_free);
+  gtk_widget_unrealize(widget);
+  if (was_mapped)
+    gtk_widget_map(widget);
+  if (had_focus)
+    volscope_views_focus(self);
+}
+
 static void on_changed(VolscopeViews *self, VolscopeChange what) {
   VolscopeView *solid = self->views[VIEW_COUNT - 1];
 
@@ -111,6 +127,9 @@ static void on_changed(VolscopeViews *self, VolscopeChange what) {
 
   if (what & VOLSCOPE_CHANGE_LAYERS)
     g_clear_pointer(&self->stage.complaint, g_free);
+  if (self->stage.is_out_of_memory && !self->stillness &&
+      (what & (VOLSCOPE_CHANGE_LAYERS | VOLSCOPE_CHANGE_STYLE)))
+    renew_renderer(self);
 
   if (what & REDRAWING) {
     if (!(what & (VOLSCOPE_CHANGE_LAYERS | VOLSCOPE_CHANGE_PREVIEW)))

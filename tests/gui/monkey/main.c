@@ -18,7 +18,7 @@ enum { ROUND = 500, MOST_WINDOWS = 2 };
 enum { FRAME = 17, PATIENCE = 1000, DEADLINE = 10000 };
 
 static GRand *dice;
-static GHashTable *survivors; /* the sessions and widgets of windows that have closed */
+static GHashTable *survivors; /* the sessions and our widgets of windows that have closed */
 
 int monkey_roll(int count) {
   return g_rand_int_range(dice, 0, count);
@@ -51,7 +51,8 @@ static void forget(void *unused, GObject *object) {
 }
 
 static void await_end(void *object) {
-  if (g_hash_table_add(survivors, object))
+  if (g_str_has_prefix(G_OBJECT_TYPE_NAME(object), "Volscope") &&
+      g_hash_table_add(survivors, object))
     g_object_weak_ref(object, forget, NULL);
   if (!GTK_IS_WIDGET(object))
     return;
@@ -66,8 +67,7 @@ static void on_window_removed(GtkApplication *application, VolscopeWindow *windo
 }
 
 static void name_survivor(void *object, void *value, void *unused) {
-  if (!GTK_IS_WIDGET(object) || !gtk_widget_get_parent(object))
-    monkey_say("%s", G_OBJECT_TYPE_NAME(object));
+  monkey_say("%s", G_OBJECT_TYPE_NAME(object));
 }
 
 /* The newest dialog, or else the newest window; or NULL. */
@@ -142,7 +142,7 @@ static bool is_anything_left(void) {
   return g_hash_table_size(survivors) > 0 || vol_memory_get_used() > 0;
 }
 
-/* Every widget, every session and all their data must go. GTK may keep the last widget that it gave
+/* Our widgets, the sessions and all their data must go. GTK may keep the last widget that it gave
  * input to, so there is some for a new window. */
 static void start_afresh(GtkApplication *application) {
   close_all();
