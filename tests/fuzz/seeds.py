@@ -145,6 +145,11 @@ def folder():
             yield "123"[:count]
     tests.write_jpeg([tests.encode(sample((16, 24, 3), "uint8"))], fragments=2)
     yield write("1", Path("in/1").read_bytes()),
+    lossless = b"\xff\xd8\xff\xc3" + struct.pack(">HBHHB", 11, 16, 16, 24, 1) + bytes(30)
+    for syntax, frame in ((tests.uid.JPEG2000, tests.encode(np.ones((16, 24), "u2"), "JPEG2000")),
+                          (tests.uid.JPEGLosslessSV1, lossless)):
+        tests.write_encoded([frame], syntax, (16, 24))
+        yield write("1", Path("in/1").read_bytes()),
     for extension in "png", "tif":
         names = [f"a{number}.{extension}" for number in (9, 10, 11)]
         for name in names:
@@ -167,9 +172,11 @@ def hdf5():
     yield convert(scan([2]), "a.h5"),
     for settings in {}, {"compression": "gzip", "shuffle": True}, {"compression": "lzf"}:
         yield tests.plain(np.ones((4, 4, 4), ">i2"), {"element_size_um": [1., 2, 3]}, **settings),
-    with h5py.File("a.h5") as ours, h5py.File("unchecked.h5", "w") as copy:
-        copy_without_checksums(ours, copy)
-    yield "unchecked.h5",
+    surveys = tests_of("io/segy")
+    for name in "a.h5", convert(surveys.write_segy(surveys.noise((2, 2, 2))), "survey.h5"):
+        with h5py.File(name) as ours, h5py.File("unchecked.h5", "w") as copy:
+            copy_without_checksums(ours, copy)
+        yield "unchecked.h5",
     yield tests_of("io/minc").write_minc("zspace,yspace,xspace", np.ones((2, 2, 3), "u1"), 1),
 
 

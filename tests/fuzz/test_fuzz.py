@@ -7,6 +7,13 @@ import pytest
 from harness import BUILD, ENVIRONMENT, SANITIZED
 from seeds import SEEDS, make_seeds
 
+CASES = Path(__file__).resolve().parent / "cases"
+
+# A part of each case's refusal, or "accepted".
+OUTCOMES = {
+    "recipe/doubling-default": "a word has more than 128 KiB",
+}
+
 
 def replay(paths):
     result = subprocess.run([BUILD / "tests/replay", *paths], env=ENVIRONMENT, capture_output=True,
@@ -14,6 +21,11 @@ def replay(paths):
     outcomes = result.stdout.split("\n")[:-1]
     assert result.returncode == 0, f"{paths[len(outcomes):][:1]}: {result.stderr}"
     return dict(zip(paths, outcomes, strict=True))
+
+
+def test_every_case_has_its_outcome():
+    for path, said in replay(sorted(CASES.glob("*/*"))).items():
+        assert OUTCOMES[str(path.relative_to(CASES))] in said, path
 
 
 @pytest.mark.skipif(SANITIZED, reason="the tests that lend their writers cover the same code")

@@ -55,17 +55,29 @@ static void use_as_json(void *data) {
   g_assert(g_utf8_validate(json->str, -1, NULL));
 }
 
+static void describe(void *data) {
+  g_autoptr(VolCall) call = vol_call_new(vol_op_find("info", NULL));
+  g_autoptr(VolJob) job = vol_job_new();
+  g_autoptr(GError) error = NULL;
+
+  vol_job_set_threads(job, 1);
+  if (vol_call_add_input(call, NULL, data, &error) && vol_call_run(call, job, &error))
+    use_as_json(vol_call_get_output(call, NULL));
+}
+
 void use_data(void *data) {
   switch (data ? vol_data_get_kind(data) : 0) {
   case VOL_KIND_VOLUME:
     use_volume(data);
-    use_as_json(vol_data_edit_details(data));
+    describe(data);
     break;
   case VOL_KIND_MESH:
     use_mesh(data);
+    describe(data);
     break;
   case VOL_KIND_POINTS:
     use_vertices(vol_points_get_vertices(data));
+    describe(data);
     break;
   case VOL_KIND_TRANSFORM:
     vol_transform_apply(data, (double[3]){1, 2, 3});

@@ -80,20 +80,15 @@ def test_opening_a_scene_writes_no_file(step):
     assert sorted(os.listdir()) == ["a.volscene", "in.nii"]
 
 
-def doubling(lines):
-    return "set v0 ab\n" + "".join(f"set v{n + 1} {{v{n}}}{{v{n}}}\n" for n in range(lines))
-
-
 @pytest.mark.parametrize("make, status, message", [
     (lambda: "#" * (2**24 + 1), 1, "16 MiB"),
     (lambda: "read " + "abcdefgh \\\n" * 2**19, 1, "A line has at most 4 MiB"),
     (lambda: "read\n" * 50_001, 2, "at most 50000 steps"),
     (lambda: "smooth" + " --fwhm=1" * 10_001, 2, "at most 10000 options"),
     (lambda: "".join(f"set v{n} 1\n" for n in range(1001)), 2, "at most 1000 names"),
-    (lambda: doubling(60) + "stats", 2, "more than 128 KiB"),
-    (lambda: doubling(15) + "join" + " {v15}" * 100_000, 2, "more than 32 MiB"),
+    (lambda: f"set v {2**16 * 'a'}\njoin" + " {v}" * 100_000, 2, "more than 32 MiB"),
     (lambda: "read " + "{" * 2**20 + "} b c", 2, "one input too many"),
-], ids="size line steps options names word filled braces".split())
+], ids="size line steps options names filled braces".split())
 def test_a_recipe_past_a_limit_is_refused(make, status, message):
     said = refusal("run", write("r.vol", make()), "in.nii", status=status, preexec_fn=cap_memory)
     assert message in said
