@@ -73,9 +73,7 @@ static void load_transform(char **files, VolJob *job, GError **error) {
   load(files[0], VOL_KIND_TRANSFORM, job, error);
 }
 
-/* With no PATH, the work ends where dcm2niix would take over. */
 static void load_folder(char **files, VolJob *job, GError **error) {
-  g_unsetenv("PATH");
   load(".", VOL_KIND_ANY, job, error);
 }
 

@@ -30,10 +30,11 @@ def test_every_case_has_its_outcome():
 
 @pytest.mark.skipif(SANITIZED, reason="the tests that lend their writers cover the same code")
 def test_every_seed_is_accepted():
+    """But for the one of lossless JPEG, which has only the header that we read ourselves."""
     for target in SEEDS:
         Path(target).mkdir()
         for index, seed in enumerate(make_seeds(target)):
             Path(target, str(index)).write_bytes(seed)
     outcomes = replay(sorted(Path.cwd().glob("*/*")))
     assert {path: said for path, said in outcomes.items()
-            if said != "accepted" and "dcm2niix" not in said} == {}
+            if said != "accepted" and "JPEG header tag" not in said} == {}
