@@ -1,10 +1,11 @@
 """What `vol render` says when it cannot do as asked."""
+import resource
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import refusal, write_nifti
+from harness import SANITIZED, refusal, write_nifti
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +38,13 @@ def test_a_missing_driver_is_named_and_leaves_the_older_picture():
                       env={"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent.json"})
     assert "OpenGL 4.3" in message and "libegl-mesa0" in message
     assert Path("x.png").read_text() == "older"
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan needs its address space")
+def test_a_driver_with_no_room_to_load_is_not_called_missing():
+    message = refusal("render", "cube.nii", "--threads", 1, "-o", "x.png",
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (10**8, 10**8)))
+    assert "ulimit -v" in message
 
 
 @pytest.mark.parametrize("text, message", [

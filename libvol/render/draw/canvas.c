@@ -243,14 +243,11 @@ bool vol_canvas_draw_region(VolCanvas *canvas, const VolScene *scene, const VolP
 bool vol_canvas_draw(VolCanvas *canvas, const VolScene *scene, const VolPane *pane,
                      VolDrawFlags flags, VolDrawStatus *status, GError **error) {
   VolRect all = {0, 0, pane->width, pane->height};
-
-  glWaitSync(canvas->renderer->last_drawing, 0, GL_TIMEOUT_IGNORED);
-
   bool ok = vol_canvas_draw_region(canvas, scene, pane, all, flags, NULL, status, error);
 
   /* A vertex array would keep the buffers of a closed mesh alive. */
   glDeleteVertexArrays(1, &canvas->vertex_array);
   glGenVertexArrays(1, &canvas->vertex_array);
-  vol_renderer_hand_over(canvas->renderer);
+  vol_gl_hand_over();
   return ok;
 }

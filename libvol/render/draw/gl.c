@@ -150,7 +150,7 @@ void vol_gl_bind(int unit, GLenum target, GLuint texture) {
   glBindTexture(target, texture);
 }
 
-void vol_gl_unbind(void) {
+void vol_gl_hand_over(void) {
   for (int unit = TEXTURE_UNITS - 1; unit >= 0; unit--) {
     vol_gl_bind(unit, GL_TEXTURE_2D, 0);
     vol_gl_bind(unit, GL_TEXTURE_3D, 0);
@@ -160,6 +160,7 @@ void vol_gl_unbind(void) {
   glBindBuffer(GL_ARRAY_BUFFER, 0);
   glBindVertexArray(0);
   glUseProgram(0);
+  glFinish(); /* NVIDIA's driver crashes on a fence if the card is full */
 }
 
 /* A driver may keep a flag for each kind of error. Once memory has run out, others follow. */

@@ -31,9 +31,10 @@ void vol_gl_texture_clear(GLuint *texture);
 
 void vol_gl_bind(int unit, GLenum target, GLuint texture);
 
-/* Leaves no texture, buffer or program bound. One that is deleted keeps its memory for as long as
- * any context has it bound. */
-void vol_gl_unbind(void);
+/* Ends a context's turn: finishes its work, and leaves no texture, buffer or program bound. Another
+ * is sure to see changes to shared objects only once they are complete and bound anew (OpenGL 4.3,
+ * section 5.3), and a deleted one keeps its memory while any context has it bound. */
+void vol_gl_hand_over(void);
 
 /* Fails if any call has failed since the last check; with VOL_ERROR_MEMORY if one found no room. */
 bool vol_gl_check(GError **error);

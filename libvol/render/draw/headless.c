@@ -5,8 +5,9 @@
 
 #include <dlfcn.h>
 #include <epoxy/egl.h>
+#include <sys/resource.h>
 
-enum { MOST_DEVICES = 32 };
+enum { MOST_DEVICES = 32, ENOUGH_FOR_A_DRIVER = 1 << 30 };
 
 /* What a thread draws with. */
 typedef struct {
@@ -88,15 +89,31 @@ static bool find_driver(VolHeadless *headless) {
           try_display(headless, EGL_PLATFORM_SURFACELESS_MESA, NULL));
 }
 
+static bool is_tight(int resource) {
+  struct rlimit limit;
+
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur < ENOUGH_FOR_A_DRIVER;
+}
+
+/* EGL does not tell a driver that is missing from one that had no room to load. */
+static void explain_no_driver(GError **error) {
+  if (is_tight(RLIMIT_AS) || is_tight(RLIMIT_DATA))
+    vol_fail(error, VOL_ERROR_MEMORY,
+             _("No OpenGL driver could be loaded within this process's limit on memory. Raise "
+               "`ulimit -v` and `ulimit -d` to 1 GiB or more"));
+  else
+    vol_fail(error, VOL_ERROR_GPU,
+             _("Drawing needs an OpenGL 4.3 driver with EGL, and none was found. Install your "
+               "graphics card's, or Mesa's, which needs no card (on Debian: libegl1, libopengl0, "
+               "libegl-mesa0 and libgl1-mesa-dri)"));
+}
+
 VolHeadless *vol_headless_new(int width, int height, GError **error) {
   g_autofree VolHeadless *headless = g_new0(VolHeadless, 1);
   GLuint framebuffer;
 
   if (!find_driver(headless)) {
-    vol_fail(error, VOL_ERROR_GPU,
-             _("Drawing needs an OpenGL 4.3 driver with EGL, and none was found. Install your "
-               "graphics card's, or Mesa's, which needs no card (on Debian: libegl1, libopengl0, "
-               "libegl-mesa0 and libgl1-mesa-dri)"));
+    explain_no_driver(error);
     return NULL;
   }
 

@@ -18,16 +18,11 @@ struct VolRenderer {
   uint64_t budget;
   int texture_limit; /* along each axis */
   uint64_t changes;
-  GLsync last_drawing; /* in whichever context */
   GHashTable *programs;
   GLuint palette;    /* a row for each colour map */
   GPtrArray *stores; /* borrowed from the canvases that draw them */
   GPtrArray *shapes;
 };
-
-/* Ends a context's turn. Another context is sure to see changes to shared objects only once they
- * are complete, and it has bound the objects anew (OpenGL 4.3, section 5.3). */
-void vol_renderer_hand_over(VolRenderer *renderer);
 
 /* From the top left. */
 typedef struct {

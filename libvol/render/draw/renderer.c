@@ -30,13 +30,6 @@ static uint64_t choose_budget(bool is_software) {
   return MAX((uint64_t)MAX(kibibytes, 0) * 512, is_nvidia ? 0 : shared);
 }
 
-void vol_renderer_hand_over(VolRenderer *renderer) {
-  vol_gl_unbind();
-  glDeleteSync(renderer->last_drawing);
-  renderer->last_drawing = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  glFlush();
-}
-
 VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
   const char *name = (const char *)glGetString(GL_RENDERER);
 
@@ -51,7 +44,6 @@ VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
   bool is_software = strstr(name, "llvmpipe") != NULL;
   uint64_t budget = choose_budget(is_software);
 
-  /* On a card with no room at all, NVIDIA's driver can crash in the first calls. */
   if (!vol_gl_check(error) || (budget < VOL_LEAST_BUDGET && !vol_gl_fail_for_memory(error)))
     return NULL;
 
@@ -66,12 +58,11 @@ VolRenderer *vol_renderer_new(VolWake wake, void *data, GError **error) {
   renderer->stores = g_ptr_array_new();
   renderer->shapes = g_ptr_array_new();
   glGetIntegerv(GL_MAX_3D_TEXTURE_SIZE, &renderer->texture_limit);
-  vol_renderer_hand_over(renderer);
+  vol_gl_hand_over();
   return renderer;
 }
 
 void vol_renderer_free(VolRenderer *renderer) {
-  glDeleteSync(renderer->last_drawing);
   g_hash_table_unref(renderer->programs);
   vol_gl_texture_clear(&renderer->palette);
   g_ptr_array_unref(renderer->stores);
