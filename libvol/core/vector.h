@@ -47,6 +47,11 @@ static inline double vol_vector_dot(VolVector a, VolVector b) {
   return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+/* The same for arrays. */
+static inline double vol_dot(const double a[3], const double b[3]) {
+  return vol_vector_dot(vol_vector(a), vol_vector(b));
+}
+
 static inline VolVector vol_vector_cross(VolVector a, VolVector b) {
   return (VolVector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }

@@ -73,7 +73,7 @@ VolBlurLayout vol_blur_lay_out(const VolBlur *blur, int64_t width) {
   return layout;
 }
 
-void vol_blur_plan(const VolBlur *blur, VolPlan *plan) {
+static void plan_tiles(const VolBlur *blur, VolPlan *plan) {
   for (int axis = 0; axis < 3; axis++)
     plan->halo[axis] = blur->radius[axis];
   plan->edge = VOL_EDGE_NONE;
@@ -111,17 +111,13 @@ static void mend_near_nan(const VolBlur *blur, const VolTile *in, const VolTile 
   }
 }
 
-void vol_blur_tile(const VolBlur *blur, const VolTile *in, const VolTile *out) {
+static bool blur_tile(const void *blur, const VolTile *in, VolTile *out, GError **error) {
   for (int64_t y = 0; y < out->shape[1]; y += VOL_BLUR_STRIP) {
     VolTile strip = vol_tile_slab(out, 1, y, VOL_BLUR_STRIP);
 
     if (VOL_DISPATCH(vol_blur_strip)(blur, VOL_BLUR_VALUES, in, &strip, out->scratch))
       mend_near_nan(blur, in, &strip);
   }
-}
-
-static bool blur_kernel(const void *blur, const VolTile *in, VolTile *out, GError **error) {
-  vol_blur_tile(blur, in, out);
   return true;
 }
 
@@ -137,9 +133,9 @@ VolVolume *vol_blur_volume(VolVolume *volume, const double sigma[3], VolJob *job
 
   if (!blur)
     return NULL;
-  vol_blur_plan(blur, &plan);
+  plan_tiles(blur, &plan);
 
-  VolVolume *result = vol_engine_map(&volume, 1, &plan, blur_kernel, blur, job, error);
+  VolVolume *result = vol_engine_map(&volume, 1, &plan, blur_tile, blur, job, error);
 
   vol_blur_free(blur);
   return result;

@@ -24,13 +24,8 @@ typedef struct {
 VolBlur *vol_blur_new(const int64_t shape[3], const double sigma[3], GError **error);
 void vol_blur_free(void *blur);
 
-/* Sets the halo, the edges, the tile shape and the scratch. */
-void vol_blur_plan(const VolBlur *blur, VolPlan *plan);
-
-/* Weights are renormalised over the voxels that are inside and not NaN. NaN stays NaN. */
-void vol_blur_tile(const VolBlur *blur, const VolTile *in, const VolTile *out);
-
-/* Smooths a whole volume, with σ in world units. */
+/* Smooths a whole volume, with σ in world units. Weights are renormalised over the voxels that are
+ * inside and not NaN. NaN stays NaN. */
 VolVolume *vol_blur_volume(VolVolume *volume, const double sigma[3], VolJob *job, GError **error);
 
 /* The kernel takes a tile in strips of rows, emits slices in batches, and makes rows in groups. */

@@ -1,6 +1,7 @@
 #include "measure/region.h"
 
 #include "core/base.h"
+#include "core/vector.h"
 #include "model/bricks.h"
 #include "model/volume.h"
 #include "op/call.h"
@@ -18,10 +19,6 @@ typedef struct {
   double travel[3]; /* the same in the world */
   double length_squared;
 } Leg;
-
-static double dot(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 bool vol_call_get_frame(const VolCall *call, int64_t *frame, GError **error) {
   int64_t frames = vol_call_get_header(call, NULL)->shape[3];
@@ -64,8 +61,8 @@ bool vol_sheet_init(VolSheet *sheet, const VolCall *call, const double point[3],
   for (int axis = 0; axis < 3; axis++)
     sheet->normal[axis] = normal[axis] / length;
   for (int axis = 0; axis < 3; axis++) {
-    slope[axis] =
-      dot(sheet->normal, (double[]){affine->m[0][axis], affine->m[1][axis], affine->m[2][axis]});
+    slope[axis] = vol_dot(sheet->normal,
+                          (double[]){affine->m[0][axis], affine->m[1][axis], affine->m[2][axis]});
     steepest = fabs(slope[axis]) > fabs(slope[steepest]) ? axis : steepest;
   }
 
@@ -75,12 +72,12 @@ bool vol_sheet_init(VolSheet *sheet, const VolCall *call, const double point[3],
     slope[axis] /= thickness;
   vol_affine_invert(affine, &inverse);
   to_index(&inverse, point, index);
-  sheet->level = dot(slope, index);
+  sheet->level = vol_dot(slope, index);
   return true;
 }
 
 static void flatten(const VolSheet *sheet, double offset[3]) {
-  double height = dot(offset, sheet->normal);
+  double height = vol_dot(offset, sheet->normal);
 
   for (int axis = 0; axis < 3; axis++)
     offset[axis] -= height * sheet->normal[axis];
@@ -89,7 +86,7 @@ static void flatten(const VolSheet *sheet, double offset[3]) {
 /* A step in voxels as one in the world, along the plane if there is one. */
 static void to_world(const VolRegion *region, const double step[3], double travel[3]) {
   for (int axis = 0; axis < 3; axis++)
-    travel[axis] = dot(region->affine.m[axis], step);
+    travel[axis] = vol_dot(region->affine.m[axis], step);
   flatten(&region->sheet, travel);
 }
 
@@ -131,7 +128,7 @@ static bool place_path(VolRegion *region, const double *points, GError **error) 
     for (int axis = 0; axis < 3; axis++)
       point[axis] += points[axis];
     to_index(&inverse, point, point);
-    if (!(sqrt(dot(point, point)) < FARTHEST))
+    if (!(sqrt(vol_dot(point, point)) < FARTHEST))
       return vol_fail(error, VOL_ERROR_FAILED, _("Point %d is absurdly far from the volume"),
                       i + 1);
   }
@@ -141,10 +138,10 @@ static bool place_path(VolRegion *region, const double *points, GError **error) 
 
   for (int axis = 0; axis < 3; axis++) {
     double *row = inverse.m[axis];
-    double rise = fabs(dot(row, region->sheet.normal));
+    double rise = fabs(vol_dot(row, region->sheet.normal));
 
     flatten(&region->sheet, row);
-    region->reach[axis] = region->radius * sqrt(dot(row, row)) + off_plane * rise + 1;
+    region->reach[axis] = region->radius * sqrt(vol_dot(row, row)) + off_plane * rise + 1;
   }
   return true;
 }
@@ -188,11 +185,11 @@ static double distance_squared(const VolRegion *region, const Leg *leg, const do
 
   to_world(region, offset, away);
 
-  double along = leg->length_squared > 0 ? dot(away, leg->travel) / leg->length_squared : 0;
+  double along = leg->length_squared > 0 ? vol_dot(away, leg->travel) / leg->length_squared : 0;
 
   for (int axis = 0; axis < 3; axis++)
     away[axis] -= CLAMP(along, 0, 1) * leg->travel[axis];
-  return dot(away, away);
+  return vol_dot(away, away);
 }
 
 /* Whether the leg passes through the box of this half width around `offset`. */
@@ -234,7 +231,7 @@ static bool mark_leg(const VolRegion *region, int first, const VolTile *part, Vo
   if (!narrow(region, first, count, &box) || !comes_near(region, &leg, &box))
     return false;
   to_world(region, leg.step, leg.travel);
-  leg.length_squared = dot(leg.travel, leg.travel);
+  leg.length_squared = vol_dot(leg.travel, leg.travel);
 
   /* The margin outweighs the nudge, so that a voxel at just the radius is in, on every side. */
   double limit = pow(region->radius + NUDGE * measure_edges(&region->affine), 2);

@@ -1,6 +1,7 @@
 /* The forces on the surface, after Smith (2002), Fast robust automated brain extraction. */
 #include "core/base.h"
 #include "core/job.h"
+#include "core/vector.h"
 #include "segment/balloon.h"
 
 /* A vertex moves a tenth of a millimetre in a round, so it need not look at the scan in each. */
@@ -30,10 +31,6 @@ typedef struct {
   Fan fans[VOL_BALLOON_VERTICES];
   double moved[VOL_BALLOON_VERTICES][3];
 } Fit;
-
-static double dot(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 /* Linear between voxels. NaN is air. */
 static double sample(const Fit *fit, const double index[3]) {
@@ -80,7 +77,7 @@ static double find_pressure(const Fit *fit, const double point[3], const double 
 
   vol_affine_apply(&head->to_index, point, index);
   for (int axis = 0; axis < 3; axis++)
-    step[axis] = dot(head->to_index.m[axis], normal);
+    step[axis] = vol_dot(head->to_index.m[axis], normal);
 
   for (int depth = 1; depth <= DARK_DEPTH; depth++) {
     for (int axis = 0; axis < 3; axis++)
@@ -112,7 +109,7 @@ static void survey_fan(const Fit *fit, int vertex, double normal[3], double pull
       pull[axis] += a[axis];
   }
 
-  double length = sqrt(dot(normal, normal)) + G_MINFLOAT;
+  double length = sqrt(vol_dot(normal, normal)) + G_MINFLOAT;
 
   for (int axis = 0; axis < 3; axis++) {
     normal[axis] /= length;
@@ -129,7 +126,7 @@ static void move_vertex(Fit *fit, int vertex) {
   if (fit->looks)
     fit->pressures[vertex] = find_pressure(fit, point, normal);
 
-  double bend = dot(pull, normal);
+  double bend = vol_dot(pull, normal);
   double curvature = 2 * fabs(bend) / (fit->edge * fit->edge + G_MINFLOAT);
   double middle = (1 / TIGHTEST_RADIUS + 1 / GENTLE_RADIUS) / 2;
   double steepness = 12 / (1 / TIGHTEST_RADIUS - 1 / GENTLE_RADIUS);
@@ -158,7 +155,7 @@ static double measure_edges(const VolBalloon *balloon) {
     const double *b = balloon->points[balloon->corners[triangle][1]];
     double edge[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
 
-    sum += sqrt(dot(edge, edge));
+    sum += sqrt(vol_dot(edge, edge));
   }
   return sum / VOL_BALLOON_TRIANGLES;
 }
@@ -173,7 +170,7 @@ bool vol_balloon_fit(VolBalloon *balloon, const VolHead *head, double fraction, 
   fit->head = head;
   fit->fraction = fraction;
   for (int axis = 0; axis < 3; axis++)
-    fit->overhang[axis] = OVERHANG * sqrt(dot(head->to_index.m[axis], head->to_index.m[axis]));
+    fit->overhang[axis] = OVERHANG * sqrt(vol_dot(head->to_index.m[axis], head->to_index.m[axis]));
 
   for (int triangle = 0; triangle < VOL_BALLOON_TRIANGLES; triangle++)
     for (int i = 0; i < 3; i++) {

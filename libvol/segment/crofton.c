@@ -4,12 +4,9 @@
 #include "segment/crofton.h"
 
 #include "core/base.h"
+#include "core/vector.h"
 
 enum { SAMPLES = 1 << 15 };
-
-static double dot(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 /* The line nearest to one of many points that a golden spiral spreads over a hemisphere. */
 static int find_nearest(double lines[VOL_DIRECTIONS][3], int sample) {
@@ -20,7 +17,7 @@ static int find_nearest(double lines[VOL_DIRECTIONS][3], int sample) {
   int nearest = 0;
 
   for (int direction = 1; direction < VOL_DIRECTIONS; direction++)
-    if (fabs(dot(point, lines[direction])) > fabs(dot(point, lines[nearest])))
+    if (fabs(vol_dot(point, lines[direction])) > fabs(vol_dot(point, lines[nearest])))
       nearest = direction;
   return nearest;
 }
@@ -38,9 +35,9 @@ VolCrofton vol_crofton_make(const VolAffine *affine) {
     memcpy(step, (int[]){neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1},
            sizeof(int[3]));
     for (int row = 0; row < 3; row++)
-      line[row] = dot(affine->m[row], (double[]){step[0], step[1], step[2]});
+      line[row] = vol_dot(affine->m[row], (double[]){step[0], step[1], step[2]});
 
-    double length = sqrt(dot(line, line));
+    double length = sqrt(vol_dot(line, line));
 
     for (int row = 0; row < 3; row++)
       line[row] /= length;

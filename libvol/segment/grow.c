@@ -1,5 +1,3 @@
-#include "segment/grow.h"
-
 #include "core/base.h"
 #include "core/memory.h"
 #include "core/text.h"
@@ -11,8 +9,10 @@ static uint32_t is_seeded(int64_t component, int64_t frame, const void *seeded) 
   return ((const bool *)seeded)[component];
 }
 
-VolVolume *vol_grow_region(VolVolume *volume, VolSelection selection, const int64_t *seeds,
-                           int count, int connectivity, VolJob *job, GError **error) {
+/* The mask of the selected voxels that are joined to a seed, in each frame on its own. `seeds`
+ * holds I, J and K for each of `count` voxels. A seed that is not selected grows nothing. */
+static VolVolume *grow(VolVolume *volume, VolSelection selection, const int64_t *seeds, int count,
+                       int connectivity, VolJob *job, GError **error) {
   int64_t frames = vol_volume_get_header(volume)->shape[3];
   g_autoptr(VolComponents) components =
     vol_components_find(volume, selection, connectivity, job, error);
@@ -140,9 +140,8 @@ static bool run(VolCall *call, GError **error) {
       return false;
 
   return vol_call_set_output(call, NULL,
-                             vol_grow_region(vol_call_get_input(call, NULL), range, seeds,
-                                             length / 3, vol_call_get_connectivity(call),
-                                             vol_call_get_job(call), error));
+                             grow(vol_call_get_input(call, NULL), range, seeds, length / 3,
+                                  vol_call_get_connectivity(call), vol_call_get_job(call), error));
 }
 
 const VolOp vol_op_grow_region = {

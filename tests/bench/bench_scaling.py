@@ -1,6 +1,8 @@
 """How the main jobs grow with threads and with size."""
+import importlib
+import sys
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 import numpy as np
 
@@ -11,16 +13,16 @@ MOST_THREADS = 16
 
 # Each job's input, and its further words.
 JOBS = {
-    "smooth": ("scan", "--sigma 1"),
-    "median": ("scan", "--radius 1"),
-    "isosurface": ("scan", "--level 60.5"),
-    "resample": ("scan", "--transform turn.txt"),
+    "smooth": ("scan", "--sigma=1"),
+    "median": ("scan", "--radius=1"),
+    "isosurface": ("scan", "--level=60.5"),
+    "resample": ("scan", "--transform=turn.txt"),
     "distance": ("mask", ""),
     "label": ("mask", ""),
     "stats": ("scan", ""),
-    "threshold": ("scan", "--min 60"),
+    "threshold": ("scan", "--min=60"),
     "normalize": ("scan", ""),
-    "calc": ("scan", "-e a*2+1"),
+    "calc": ("scan", "--expression=a*2+1"),
 }
 
 
@@ -56,12 +58,26 @@ def bench_threads() -> Iterator[Row]:
                   "one thread", one)
 
 
+def time_in_process(operation: str, paths: dict[str, Path]) -> float:
+    """The least of several calls in one process, as peers are timed.
+
+    A virtual machine hands idle memory back to its host. A new process that takes gigabytes then
+    waits on the host for each page, which makes even a plain copy ten times as slow.
+    """
+    sys.path.append(str(kit.BUILD / "libvol/python"))
+    vol: Any = importlib.import_module("vol")
+    source, words = JOBS[operation]
+    volume = vol.load(paths[source])
+    options = dict(word.removeprefix("--").split("=") for word in words.split())
+    return kit.best(lambda: getattr(vol, operation)(volume, **options), runs=5)
+
+
 def bench_tenfold() -> Iterator[Row]:
     """A ratio of 1 is growth in step with size; the target for time allows for lost cache hits."""
-    usual, large = prepare(1), prepare(10)
+    sizes = prepare(1), prepare(10)
     for operation in JOBS:
-        seconds, memory = measure(operation, usual, kit.CORES, 3)
-        more_seconds, more_memory = measure(operation, large, kit.CORES, 2)
+        seconds, more_seconds = (time_in_process(operation, paths) for paths in sizes)
+        memory, more_memory = (measure(operation, paths, kit.CORES, 1)[1] for paths in sizes)
         job = f"{operation} at ten times the size"
         yield Row(job, more_seconds, "ten times the usual", 10 * seconds, 0.8)
         yield Row(job + ": peak memory", more_memory, "ten times the usual", 10 * memory, 1, "MB")

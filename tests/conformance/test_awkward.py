@@ -3,6 +3,7 @@ import json
 import re
 import shlex
 import subprocess
+from itertools import takewhile
 from pathlib import Path
 
 import nibabel
@@ -13,7 +14,21 @@ from harness import BUILD, ENVIRONMENT, SANITIZED, vol_json
 from samples import centred
 
 SHAPE = (9, 8, 7)
-EXAMPLES = {op["name"]: shlex.split(op["example"])[1:] for op in vol_json("list")}
+
+
+def is_volume(word):
+    return word.endswith((".nii.gz", ".sgy"))
+
+
+def list_examples():
+    """Those that read a volume: one is named before the output."""
+    for op in vol_json("list"):
+        words = shlex.split(op["example"])[1:]
+        if any(map(is_volume, takewhile(lambda word: word != "-o", words))):
+            yield op["name"], words
+
+
+EXAMPLES = dict(list_examples())
 
 
 def make_volumes():
@@ -52,13 +67,13 @@ def awkward(tmp_path_factory):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_awkward_volumes_give_a_result_or_a_refusal(name, dense, awkward):
-    volumes = [word for word in EXAMPLES[name]
-               if word.endswith((".nii.gz", ".sgy")) and (dense / word).exists()]
+    volumes = [word for word in EXAMPLES[name] if is_volume(word) and (dense / word).exists()]
+    assert volumes
     for path in dense.iterdir():
         Path(path.name).symlink_to(path)
 
     # The sanitizers start slowly, so they get the two that are likeliest to be read past an end.
-    for path in awkward[:2 if SANITIZED else None] if volumes else []:
+    for path in awkward[:2 if SANITIZED else None]:
         words = [path if word in volumes else word for word in EXAMPLES[name]]
         result = subprocess.run([BUILD / "vol", *words, "--json"], env=ENVIRONMENT,
                                 capture_output=True, text=True, timeout=120)
