@@ -22,7 +22,7 @@ static const VolParam params[] = {
   RADIUS_PARAM(N_("The radius of the ball; for intensities, half the side of the box")),
   {.name = "content",
    .type = VOL_PARAM_CHOICE,
-   .choices = "auto|mask|labels|intensities",
+   .choices = "auto|mask|label|intensity",
    .fallback = "auto",
    .help =
      N_("What the values are. By default, a volume with one value besides zero is a mask, and "
@@ -55,7 +55,7 @@ static bool choose_reading(const VolCall *call, Reading *reading, GError **error
   if (!is_mask && vol_volume_looks_like_labels(input, vol_call_get_job(call))) {
     vol_job_warn(
       vol_call_get_job(call),
-      _("The input is taken for labels. If it holds intensities, give --content intensities"));
+      _("The input is taken for labels. If it holds intensities, give --content intensity"));
     *reading = AS_LABELS;
   }
   return true;
@@ -159,7 +159,7 @@ const VolOp vol_op_dilate = {
   .description = N_("Background within the radius joins the mask, or takes the nearest label. "
                     "Intensities take the greatest value in a box."),
   .category = N_("Segment"),
-  .example = "vol dilate labels.nii.gz --radius 6 --content labels -o dilated.nii.gz",
+  .example = "vol dilate labels.nii.gz --radius 6 --content label -o dilated.nii.gz",
   .flags = VOL_OP_MASK_CLEARS,
   .params = params,
   .run = run_dilate,
@@ -182,7 +182,7 @@ const VolOp vol_op_close = {
   .description = N_("Nothing is taken away. Gaps within a label are filled, but not those between "
                     "two labels."),
   .category = N_("Segment"),
-  .example = "vol close labels.nii.gz --radius 6 --content labels -o closed.nii.gz",
+  .example = "vol close labels.nii.gz --radius 6 --content label -o closed.nii.gz",
   .flags = VOL_OP_MASK_CLEARS,
   .params = params,
   .run = run_close,

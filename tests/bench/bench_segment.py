@@ -159,8 +159,8 @@ def bench_morphology() -> Iterator[Row]:
 def bench_radius() -> Iterator[Row]:
     """A ratio of 1 is a time that does not grow; the target allows for the noise of timing."""
     for operation, kind, path in [("erode", "mask", mask()), ("dilate", "mask", mask()),
-                                  ("dilate", "labels", atlas()),
-                                  ("dilate", "intensities", kit.scan())]:
+                                  ("dilate", "label", atlas()),
+                                  ("dilate", "intensity", kit.scan())]:
         small, large = (run(operation, path, "--content", kind, "--radius", voxels * kit.SPACING)[0]
                         for voxels in (2, 40))
         yield Row(f"{operation.title()} {kind} by 40 voxels", large, "by 2 voxels", small, 0.8)

@@ -85,7 +85,7 @@ def test_a_radius_of_whole_voxels_reaches_them_despite_rounding():
     np.testing.assert_array_equal(result[1:8, 1:8, 1:8], ball(3, (1, 1, 1)))
 
 
-@pytest.mark.parametrize("reading", ["mask", "labels", "intensities"])
+@pytest.mark.parametrize("reading", ["mask", "label", "intensity"])
 def test_a_huge_radius(reading):
     voxels = np.zeros((9, 8, 7, 2), np.uint8)
     voxels[1, 2, 3, 0] = 1
@@ -101,13 +101,13 @@ def test_each_label_shrinks_on_its_own(operation):
         eroded = erode(labels == label, 2.5)
         expected[eroded if operation == "erode" else dilate(eroded, 2.5)] = label
     np.testing.assert_array_equal(
-        apply(operation, labels, "--radius", 2.5, "--content", "labels", spacing=SPACING), expected)
+        apply(operation, labels, "--radius", 2.5, "--content", "label", spacing=SPACING), expected)
 
 
 @pytest.mark.parametrize("limits", [[], TINY])
 def test_background_takes_the_nearest_label(limits):
     labels = patches()
-    result = apply("dilate", labels, "--radius", 3, "--content", "labels", *limits, spacing=SPACING)
+    result = apply("dilate", labels, "--radius", 3, "--content", "label", *limits, spacing=SPACING)
     nearest = ndimage.distance_transform_edt(labels == 0, SPACING)
     np.testing.assert_array_equal(result > 0, nearest <= 3)
     for label in np.unique(labels)[1:]:
@@ -121,13 +121,13 @@ def test_closing_mends_a_label_and_keeps_two_apart():
     labels[17:23], labels[23:] = 9, 2
     expected = labels.copy()
     expected[8:10] = 4
-    np.testing.assert_array_equal(apply("close", labels, "--radius", 2, "--content", "labels"),
+    np.testing.assert_array_equal(apply("close", labels, "--radius", 2, "--content", "label"),
                                   expected)
 
 
 def test_a_fraction_is_no_label():
     path = write_nifti("in.nii", np.full((3, 3, 3), 0.5, np.float32))
-    assert "0.5 is no label" in refusal("erode", path, "--radius", 1, "--content", "labels",
+    assert "0.5 is no label" in refusal("erode", path, "--radius", 1, "--content", "label",
                                         "-o", "out.nii")
 
 

@@ -44,7 +44,7 @@ def test_a_profile_meets_only_the_labels():
 @pytest.mark.parametrize("operation", ["erode", "dilate", "open", "close"])
 def test_morphology_keeps_labels_and_their_type_under_a_mask(operation):
     words = [operation, write_nifti("in.nii", blocks("int16")), "--radius", 2]
-    vol(*words, "--content", "labels", "-o", "told.nii")
+    vol(*words, "--content", "label", "-o", "told.nii")
     vol(*words, "--mask", write_nifti("all.nii", np.ones((20, 16, 12), np.uint8)), "-o", "out.nii")
     np.testing.assert_array_equal(read_nifti("out.nii"), read_nifti("told.nii"))
     assert read_nifti("out.nii").dtype == np.int16
