@@ -176,10 +176,7 @@ static void sample_linear(const VolSampler *sampler, const VolSamplePoints *poin
     memcpy(&is_outside, cells->is_outside + n, sizeof is_outside);
     if (vol_lane_bits(~is_outside))
       value = vol_select(is_outside, value, interpolate_linear(sampler, cells, n, points->ahead));
-    if (n + VOL_LANES <= points->count)
-      vol_store_floats(samples + n, value);
-    else
-      vol_store_some(samples + n, value, points->count - n);
+    vol_store_some(samples + n, value, points->count - n);
 
     for (unsigned lanes = vol_lane_bits(~is_outside & (value * 0 != 0)); lanes; lanes &= lanes - 1)
       if (n + __builtin_ctz(lanes) < points->count)

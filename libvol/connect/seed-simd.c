@@ -34,8 +34,7 @@ static inline Doubles add_up(const Doubles terms[VOL_SEED_FRAMES]) {
          ((terms[4] + terms[5]) + (terms[6] + terms[7]));
 }
 
-static inline __attribute__((always_inline)) void accumulate(const VolSeedBlock *block, int64_t x,
-                                                             int64_t count, bool is_int16) {
+VOL_INLINE void accumulate(const VolSeedBlock *block, int64_t x, int64_t count, bool is_int16) {
   Doubles *sums = (Doubles *)(block->sums + x);
   int64_t pitch = block->pitch / LANES;
   Doubles first = load(block->first, x, count, is_int16);

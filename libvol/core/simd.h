@@ -16,6 +16,9 @@
 #define VOL_LANES 4
 #endif
 
+/* For a function whose arguments are constants that its loops should be compiled for. */
+#define VOL_INLINE static inline __attribute__((always_inline))
+
 typedef float VolFloats __attribute__((vector_size(4 * VOL_LANES)));
 typedef int32_t VolInts __attribute__((vector_size(4 * VOL_LANES))); /* also what comparing gives */
 
@@ -34,8 +37,10 @@ static inline void vol_store_floats(float *to, VolFloats vector) {
   memcpy(to, &vector, sizeof vector);
 }
 
-/* For the end of a row: `count` is at most VOL_LANES, and the other lanes load as zero. */
-static inline VolFloats vol_load_some(const float *from, int64_t count) {
+/* Where a row may end: only `count` floats are left in it, and any other lanes load as zero. */
+VOL_INLINE VolFloats vol_load_some(const float *from, int64_t count) {
+  if (count >= VOL_LANES)
+    return vol_load_floats(from);
 #if VOL_LANES == 16
   return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
 #elif VOL_LANES == 8
@@ -49,7 +54,11 @@ static inline VolFloats vol_load_some(const float *from, int64_t count) {
 #endif
 }
 
-static inline void vol_store_some(float *to, VolFloats vector, int64_t count) {
+VOL_INLINE void vol_store_some(float *to, VolFloats vector, int64_t count) {
+  if (count >= VOL_LANES) {
+    vol_store_floats(to, vector);
+    return;
+  }
 #if VOL_LANES == 16
   _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), vector);
 #else

@@ -31,28 +31,15 @@ typedef struct {
   const void *ahead[GROUP]; /* rows to prefetch */
 } Group;
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE VolFloats load(const float *from, int64_t lanes) {
-  return lanes < VOL_LANES ? vol_load_some(from, lanes) : vol_load_floats(from);
-}
-
-INLINE void store(float *to, VolFloats vector, int64_t lanes) {
-  if (lanes < VOL_LANES)
-    vol_store_some(to, vector, lanes);
-  else
-    vol_store_floats(to, vector);
-}
-
 /* Returns which lanes have a NaN. */
-INLINE VolInts weigh_across(const Group *group, int64_t x, int64_t lanes) {
+VOL_INLINE VolInts weigh_across(const Group *group, int64_t x, int64_t lanes) {
   VolFloats before[GROUP];
   VolFloats after[GROUP];
   VolFloats sums[GROUP];
   VolInts nan = {0};
 
   for (int i = 0; i < GROUP; i++) {
-    before[i] = after[i] = load(group->rows[i] + x, lanes);
+    before[i] = after[i] = vol_load_some(group->rows[i] + x, lanes);
     sums[i] = before[i] * group->weights[0];
   }
 
@@ -61,8 +48,8 @@ INLINE VolInts weigh_across(const Group *group, int64_t x, int64_t lanes) {
       before[GROUP - i] = before[GROUP - i - 1];
       after[i - 1] = after[i];
     }
-    before[0] = load(group->rows[-tap] + x, lanes);
-    after[GROUP - 1] = load(group->rows[GROUP - 1 + tap] + x, lanes);
+    before[0] = vol_load_some(group->rows[-tap] + x, lanes);
+    after[GROUP - 1] = vol_load_some(group->rows[GROUP - 1 + tap] + x, lanes);
     for (int i = 0; i < GROUP; i++)
       sums[i] += (before[i] + after[i]) * group->weights[tap];
   }
@@ -70,7 +57,7 @@ INLINE VolInts weigh_across(const Group *group, int64_t x, int64_t lanes) {
   for (int i = 0; i < GROUP && i < group->count; i++) {
     sums[i] *= group->scales[i];
     nan |= vol_is_nan(sums[i]);
-    store(group->to[i] + x, sums[i], lanes);
+    vol_store_some(group->to[i] + x, sums[i], lanes);
     vol_prefetch(group->ahead[i], 4 * x);
   }
   return nan;
@@ -93,7 +80,7 @@ static void convolve_along(Group group, int64_t length) {
   const float *weights = group.weights;
 
   for (int64_t x = 0; x < length; x += VOL_LANES) {
-    VolFloats scale = load(group.scales + x, length - x);
+    VolFloats scale = vol_load_some(group.scales + x, length - x);
     VolFloats sums[GROUP];
 
     for (int i = 0; i < GROUP; i++)

@@ -4,8 +4,6 @@
 #include "core/simd.h"
 #include "filter/median.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
   ROW = VOL_MEDIAN_WIDTH + 16, /* keys from row to row */
   SLICE = ROW * (VOL_MEDIAN_SIDE + 2),
@@ -17,7 +15,7 @@ typedef struct {
 } Plane;
 
 /* As integers, negative floats run backwards. This mends that, and is its own inverse. */
-INLINE int32_t order_float(int32_t bits) {
+VOL_INLINE int32_t order_float(int32_t bits) {
   return bits ^ (bits >> 31 & INT32_MAX);
 }
 
@@ -28,8 +26,8 @@ INLINE int32_t order_float(int32_t bits) {
     ((To *)to)[x] = (To)(expression);                                                              \
   }
 
-INLINE void make_keys(VolType type, const void *restrict from, int32_t *restrict to,
-                      int64_t count) {
+VOL_INLINE void make_keys(VolType type, const void *restrict from, int32_t *restrict to,
+                          int64_t count) {
   switch (type) {
   case VOL_UINT8:
     CONVERT(int32_t, uint8_t, value);
@@ -54,8 +52,8 @@ INLINE void make_keys(VolType type, const void *restrict from, int32_t *restrict
   }
 }
 
-INLINE void make_voxels(VolType type, const int32_t *restrict from, void *restrict to,
-                        int64_t count) {
+VOL_INLINE void make_voxels(VolType type, const int32_t *restrict from, void *restrict to,
+                            int64_t count) {
   switch (type) {
   case VOL_UINT8:
   case VOL_INT8:
@@ -70,7 +68,7 @@ INLINE void make_voxels(VolType type, const int32_t *restrict from, void *restri
   }
 }
 
-INLINE bool has_nan(const int32_t *floats, int64_t count) {
+VOL_INLINE bool has_nan(const int32_t *floats, int64_t count) {
   int32_t largest = 0;
 
   for (int64_t x = 0; x < count; x++)
@@ -78,14 +76,14 @@ INLINE bool has_nan(const int32_t *floats, int64_t count) {
   return largest > FLOAT_INFINITY;
 }
 
-INLINE void exchange(VolInts *low, VolInts *high) {
+VOL_INLINE void exchange(VolInts *low, VolInts *high) {
   VolInts lower = vol_min_ints(*low, *high);
 
   *high = vol_max_ints(*low, *high);
   *low = lower;
 }
 
-INLINE Plane sort_plane(const int32_t *corner) {
+VOL_INLINE Plane sort_plane(const int32_t *corner) {
   static const int pairs[25][2] = {
     {0, 1}, {1, 2}, {0, 1}, {3, 4}, {4, 5}, {3, 4}, {6, 7}, {7, 8}, {6, 7}, /* rows */
     {0, 3}, {3, 6}, {0, 3}, {1, 4}, {4, 7}, {1, 4}, {2, 5}, {5, 8}, {2, 5}, /* columns */
@@ -103,7 +101,7 @@ INLINE Plane sort_plane(const int32_t *corner) {
 }
 
 /* Batcher's odd-even merge of 16 and 16, in which these 18 stand from the eighth place on. */
-INLINE void merge(const Plane *a, const Plane *b, VolInts merged[18]) {
+VOL_INLINE void merge(const Plane *a, const Plane *b, VolInts merged[18]) {
 #pragma GCC unroll 18
   for (int i = 0; i < 18; i++)
     merged[i] = i < 9 ? a->keys[i] : b->keys[i - 9];
@@ -116,7 +114,7 @@ INLINE void merge(const Plane *a, const Plane *b, VolInts merged[18]) {
 }
 
 /* The 14th of 27 is the least that the largest can be, when 14 are taken from the two fronts. */
-INLINE void store_median(const VolInts merged[18], const Plane *plane, int32_t *to) {
+VOL_INLINE void store_median(const VolInts merged[18], const Plane *plane, int32_t *to) {
   VolInts median = merged[13];
 
 #pragma GCC unroll 9

@@ -2,20 +2,14 @@
 #include "filter/fade.h"
 #include "filter/neighbours.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE VolFloats load(const float *from, int64_t lanes) {
-  return lanes == VOL_LANES ? vol_load_floats(from) : vol_load_some(from, lanes);
-}
-
-INLINE VolFloats filter_vector(const VolNeighbours *neighbours, VolNeighboursUse use,
-                               const ptrdiff_t *offsets, const float *from, int64_t lanes) {
-  VolFloats centre = load(from, lanes);
+VOL_INLINE VolFloats filter_vector(const VolNeighbours *neighbours, VolNeighboursUse use,
+                                   const ptrdiff_t *offsets, const float *from, int64_t lanes) {
+  VolFloats centre = vol_load_some(from, lanes);
   VolFloats sum = {0};
   VolFloats total = vol_splat(1);
 
   for (int i = 0; i < neighbours->count; i++) {
-    VolFloats difference = load(from + offsets[i], lanes) - centre;
+    VolFloats difference = vol_load_some(from + offsets[i], lanes) - centre;
     VolFloats weight = vol_splat(neighbours->list[i].weight);
     VolInts counts = ~vol_is_nan(difference);
 
@@ -34,8 +28,8 @@ INLINE VolFloats filter_vector(const VolNeighbours *neighbours, VolNeighboursUse
   return vol_select(vol_is_nan(centre), centre, sum);
 }
 
-INLINE void filter_row(const VolNeighbours *neighbours, VolNeighboursUse use,
-                       const ptrdiff_t *offsets, const float *from, float *to, int64_t length) {
+VOL_INLINE void filter_row(const VolNeighbours *neighbours, VolNeighboursUse use,
+                           const ptrdiff_t *offsets, const float *from, float *to, int64_t length) {
   int64_t x = 0;
 
   for (; x + VOL_LANES <= length; x += VOL_LANES)

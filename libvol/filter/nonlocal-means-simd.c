@@ -5,8 +5,6 @@
 #include "filter/nonlocal-means.h"
 #include "model/tile.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* The mean squared difference of two patches that differ only by noise, in its variances. */
 #define EXPECTED 2.0F
 
@@ -19,13 +17,11 @@ typedef struct {
   float totals[VOL_NONLOCAL_GRID];
 } Scratch;
 
-INLINE VolFloats subtract(const float *from, ptrdiff_t offset, int64_t left) {
-  if (left >= VOL_LANES)
-    return vol_load_floats(from + offset) - vol_load_floats(from);
+VOL_INLINE VolFloats subtract(const float *from, ptrdiff_t offset, int64_t left) {
   return vol_load_some(from + offset, left) - vol_load_some(from, left);
 }
 
-INLINE VolFloats add_three(const float *from, ptrdiff_t step) {
+VOL_INLINE VolFloats add_three(const float *from, ptrdiff_t step) {
   return vol_load_floats(from) + vol_load_floats(from + step) + vol_load_floats(from + 2 * step);
 }
 

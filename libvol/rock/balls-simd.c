@@ -18,8 +18,7 @@ static void find_rivals(const VolTile *radii, const float *at, int64_t count, Vo
       (const float *)((const char *)at + y * radii->stride[1] + z * radii->stride[2]);
     VolFloats *rival = &rivals[x * x + 2 * y * y + 4 * z * z];
 
-    *rival = vol_max(*rival,
-                     count == VOL_LANES ? vol_load_floats(row + x) : vol_load_some(row + x, count));
+    *rival = vol_max(*rival, vol_load_some(row + x, count));
   }
 }
 
@@ -82,7 +81,7 @@ static int64_t list_balls(const VolBalls *balls, const VolTile *in, Ball *list) 
       float gap = (float)(0.99 * sqrt(balls->weights[1] * dy * dy + balls->weights[2] * dz * dz));
 
       for (int64_t x = first[0]; x < end[0]; x += VOL_LANES) {
-        unsigned found = vol_lane_bits(vol_load_some(radii + x, MIN(VOL_LANES, end[0] - x)) > gap);
+        unsigned found = vol_lane_bits(vol_load_some(radii + x, end[0] - x) > gap);
 
         for (; found && list; found &= found - 1) {
           int64_t at = x + __builtin_ctz(found);

@@ -13,10 +13,8 @@ static inline void accumulate(double *restrict to, const double *restrict before
   }
 }
 
-static inline __attribute__((always_inline)) void morph_lines(VolLines lines, int64_t lanes,
-                                                              double sign, int64_t radius,
-                                                              double *restrict result,
-                                                              double *scratch) {
+VOL_INLINE void morph_lines(VolLines lines, int64_t lanes, double sign, int64_t radius,
+                            double *restrict result, double *scratch) {
   int64_t window = 2 * radius + 1;
   double *heads = scratch; /* the best from the start of the block */
   double *tails = scratch + lines.count * lanes;

@@ -221,8 +221,7 @@ static inline float cross_edge(const Ends *ends, float level, int axis, const Ve
   return part;
 }
 
-static inline __attribute__((always_inline)) void make_vertices(const Row *row, Vector start,
-                                                                int axis) {
+VOL_INLINE void make_vertices(const Row *row, Vector start, int axis) {
   const VolContour *contour = row->contour;
   const int64_t *shape = contour->shape;
   const ptrdiff_t strides[3] = {1, row->tile->stride[1] / 4, row->tile->stride[2] / 4};
