@@ -34,9 +34,6 @@ void vol_unref(void *data);
 
 VolKind vol_data_get_kind(const void *data);
 
-/* The file that the data were loaded from, or NULL. */
-const char *vol_data_get_path(const void *data);
-
 /* The steps that made the data, one to a line, as in a recipe file. Never NULL. */
 const char *vol_data_get_history(const void *data);
 

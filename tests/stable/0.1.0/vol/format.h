@@ -41,9 +41,6 @@ typedef struct {
   bool (*write)(void *data, VolOutput *output, VolCall *call, GError **error);
 } VolFormat;
 
-/* In order of name; NULL past the last. */
-const VolFormat *vol_format_get(int index);
-
 /* `options` is NULL, or names and values in turn, ended by NULL: {"dataset", "raw", NULL}. */
 void *vol_load(const char *path, VolKind kinds, const char *const *options, VolJob *job,
                GError **error);

@@ -51,9 +51,6 @@ typedef struct {
   void (*fill)(const VolCall *call, const VolLand *land, const int64_t origin[3], VolBlock *blocks);
 } VolGenerator;
 
-/* In order of name; NULL past the last. `params` is never NULL in these. */
-const VolGenerator *vol_generator_get(int index);
-
 #define VOL_PLUGIN_GENERATORS(...)                                                                 \
   VOL_PLUGIN_ENTRY(vol_plugin_generators, VolGenerator, __VA_ARGS__)
 

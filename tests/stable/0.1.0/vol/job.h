@@ -37,9 +37,6 @@ bool vol_job_check(const VolJob *job, GError **error);
 void vol_job_on_progress(VolJob *job, VolProgressHandler handler, void *data);
 void vol_job_report(VolJob *job, double fraction);
 
-/* Makes the reports and loops that follow fill part `phase` of `count` equal parts of the stage. */
-void vol_job_set_phase(VolJob *job, int phase, int count);
-
 /* Without a handler, warnings go to stderr. */
 void vol_job_on_warning(VolJob *job, VolWarningHandler handler, void *data);
 void vol_job_warn(VolJob *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -135,8 +135,7 @@ typedef struct {
  * later calls do nothing. */
 void vol_init(void);
 
-/* In order of name; NULL past the last. `params`, `inputs` and `outputs` are never NULL in these.
- */
+/* In order of name; NULL past the last. Their `params`, `inputs` and `outputs` are never NULL. */
 const VolOp *vol_op_get(int index);
 
 /* Finds by name or alias. The error suggests a near name. */

@@ -1,6 +1,5 @@
 /* A plugin is a shared object that ends with VOL_PLUGIN(&op, ...), VOL_PLUGIN_FORMATS(&format, ...)
- * or both. The entry records the sizes that the plugin was built with, so later hosts can load it.
- */
+ * or both. The entry records the sizes that it was built with, so later hosts can load it. */
 #pragma once
 
 #include <vol/vol.h>

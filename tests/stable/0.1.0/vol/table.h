@@ -17,9 +17,6 @@ char **vol_table_add_texts(VolTable *table, const char *name);
 
 int64_t vol_table_count_rows(const VolTable *table);
 int vol_table_count_columns(const VolTable *table);
-
-/* Ignores letter case; -1 if there is no such column. */
-int vol_table_find_column(const VolTable *table, const char *name);
 const char *vol_table_get_name(const VolTable *table, int column);
 VolColumnType vol_table_get_type(const VolTable *table, int column);
 
@@ -37,8 +34,6 @@ void vol_record_set(VolRecord *record, const char *name, GVariant *value);
 void vol_record_set_real(VolRecord *record, const char *name, double value);
 void vol_record_set_int(VolRecord *record, const char *name, int64_t value);
 void vol_record_set_text(VolRecord *record, const char *name, const char *value);
-void vol_record_set_reals(VolRecord *record, const char *name, const double *values, int count);
-void vol_record_set_ints(VolRecord *record, const char *name, const int64_t *values, int count);
 
 /* NaN if the field is absent or not a number. */
 double vol_record_get_real(const VolRecord *record, const char *name);

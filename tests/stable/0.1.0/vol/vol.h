@@ -1,4 +1,4 @@
-/* libvol: all that a program or a plugin may use. */
+/* libvol: all that a program may use. A plugin includes plugin.h, or generator.h. */
 #pragma once
 
 #include <vol/affine.h>
@@ -8,6 +8,8 @@
 #include <vol/format.h>
 #include <vol/job.h>
 #include <vol/mesh.h>
+#include <vol/mesher.h>
 #include <vol/op.h>
 #include <vol/table.h>
 #include <vol/volume.h>
+#include <vol/world.h>

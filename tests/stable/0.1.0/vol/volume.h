@@ -74,7 +74,6 @@ typedef struct {
 typedef bool (*VolReader)(void *source, const VolTile *into, GError **error);
 
 size_t vol_type_get_size(VolType type);
-const char *vol_type_get_name(VolType type);
 
 /* An unscaled 3D intensity volume with no orientation and a spacing of one voxel. */
 VolHeader vol_header_make(VolType type, int64_t nx, int64_t ny, int64_t nz);

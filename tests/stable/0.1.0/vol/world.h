@@ -65,7 +65,7 @@ VolWorld *vol_world_generate(const char *generator, uint64_t seed, const int64_t
 
 /* A volume that came from a world gives that world back, as a copy. Any other is turned into one as
  * the operation `world-import` does by default. */
-VolWorld *vol_world_from_volume(VolVolume *volume, VolJob *job, GError **error);
+VolWorld *vol_world_new_from_volume(VolVolume *volume, VolJob *job, GError **error);
 
 typedef enum {
   VOL_WORLD_READ,     /* edits stay in memory */
