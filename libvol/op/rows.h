@@ -3,7 +3,7 @@
 
 #include <vol/volume.h>
 
-  static inline bool vol_tile_can_join_rows(const VolTile *tile) {
+static inline bool vol_tile_can_join_rows(const VolTile *tile) {
   return tile->stride[1] == tile->shape[0] * tile->stride[0];
 }
 

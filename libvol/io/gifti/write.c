@@ -104,8 +104,7 @@ static bool write_data(const Writer *writer, const Array *array, int64_t rows, G
   const VolTriangles *triangles = vol_mesh_get_triangles(source->mesh);
   g_autofree char *block = g_malloc(BLOCK_ROWS * sizeof(float[4]));
   Packer packer = {0};
-  bool ok = deflateInit(&packer.stream, Z_BEST_SPEED) == Z_OK ||
-            vol_fail_memory(error);
+  bool ok = deflateInit(&packer.stream, Z_BEST_SPEED) == Z_OK || vol_fail_memory(error);
 
   for (int64_t first = 0; ok && first < rows; first += BLOCK_ROWS) {
     int64_t end = MIN(first + BLOCK_ROWS, rows);

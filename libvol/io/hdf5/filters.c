@@ -26,8 +26,8 @@ void h5_set_up_filters(void) {
 
   /* In Python, h5py may have given the same library its own, which also encodes. */
   if (H5Zget_filter_info(LZF_FILTER, &(unsigned){0}) < 0)
-    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true, .name = "lzf",
-                              .filter = decode_lzf});
+    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LZF_FILTER, .decoder_present = true,
+                                .name = "lzf", .filter = decode_lzf});
   if (!g_regex_match_simple("^:*(/[^:]*+:*+)++$", folders, G_REGEX_RAW, 0))
     H5PLset_loading_state(0);
 }

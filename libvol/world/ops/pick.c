@@ -1,7 +1,6 @@
 #include "core/base.h"
-#include "world/ops/units.h"
 #include "model/table.h"
-
+#include "world/ops/units.h"
 
 static const VolParam params[] = {
   {.name = "from",
