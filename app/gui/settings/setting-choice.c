@@ -73,17 +73,24 @@ static GdkTexture *make_swatch(const char *word) {
                                 sizeof pixels[0]);
 }
 
+/* GTK binds an item anew as the pointer enters it, and its widgets must outlast that. */
+static void set_up_item(GtkListItemFactory *factory, GtkListItem *item) {
+  GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
+
+  gtk_box_append(box, g_object_new(GTK_TYPE_PICTURE, "can-shrink", false, "valign",
+                                   GTK_ALIGN_CENTER, "overflow", GTK_OVERFLOW_HIDDEN, "css-classes",
+                                   (const char *[]){"swatch", NULL}, NULL));
+  gtk_box_append(box, gtk_label_new(NULL));
+  gtk_list_item_set_child(item, GTK_WIDGET(box));
+}
+
 static void bind_item(GtkListItemFactory *factory, GtkListItem *item, const VolParam *param) {
   const char *word = gtk_string_object_get_string(gtk_list_item_get_item(item));
-  GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
+  GtkWidget *picture = gtk_widget_get_first_child(gtk_list_item_get_child(item));
   g_autoptr(GdkTexture) swatch = make_swatch(word);
 
-  if (swatch)
-    gtk_box_append(box, g_object_new(GTK_TYPE_PICTURE, "paintable", swatch, "can-shrink", false,
-                                     "valign", GTK_ALIGN_CENTER, "overflow", GTK_OVERFLOW_HIDDEN,
-                                     "css-classes", (const char *[]){"swatch", NULL}, NULL));
-  gtk_box_append(box, gtk_label_new(get_title(param, word)));
-  gtk_list_item_set_child(item, GTK_WIDGET(box));
+  g_object_set(picture, "paintable", swatch, "visible", swatch != NULL, NULL);
+  gtk_label_set_text(GTK_LABEL(gtk_widget_get_next_sibling(picture)), get_title(param, word));
 }
 
 GtkWidget *volscope_setting_choice_new(const VolParam *param) {
@@ -91,6 +98,7 @@ GtkWidget *volscope_setting_choice_new(const VolParam *param) {
   g_autoptr(GtkStringList) model = gtk_string_list_new((const char *const *)words);
   g_autoptr(GtkListItemFactory) factory = gtk_signal_list_item_factory_new();
 
+  g_signal_connect(factory, "setup", G_CALLBACK(set_up_item), NULL);
   g_signal_connect(factory, "bind", G_CALLBACK(bind_item), (void *)param);
   return g_object_new(GTK_TYPE_DROP_DOWN, "factory", factory, "model", model, NULL);
 }

@@ -109,31 +109,29 @@ static void on_revision_activated(VolscopeHistoryPage *self, guint index) {
                           (int)(document->revisions->len - 1 - index) - (int)document->position);
 }
 
-static GtkBox *make_row(GtkListItem *item) {
+static void set_up_row(VolscopeHistoryPage *self, GtkListItem *item) {
   GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6));
 
-  gtk_box_append(box, g_object_new(GTK_TYPE_LABEL, "label",
-                                   gtk_string_object_get_string(gtk_list_item_get_item(item)),
-                                   "use-markup", true, "xalign", 0.0, "hexpand", true, "ellipsize",
+  gtk_box_append(box, g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "hexpand", true, "ellipsize",
                                    PANGO_ELLIPSIZE_END, NULL));
+  gtk_box_append(box, g_object_new(GTK_TYPE_IMAGE, "icon-name", "document-edit-symbolic",
+                                   "tooltip-text", _("Change This Step"), "visible", false, NULL));
   gtk_list_item_set_child(item, GTK_WIDGET(box));
-  return box;
 }
 
-static void bind_revision(VolscopeHistoryPage *self, GtkListItem *item) {
-  make_row(item);
+static void bind_row(VolscopeHistoryPage *self, GtkListItem *item) {
+  gtk_label_set_markup(GTK_LABEL(gtk_widget_get_first_child(gtk_list_item_get_child(item))),
+                       gtk_string_object_get_string(gtk_list_item_get_item(item)));
 }
 
 static void bind_step(VolscopeHistoryPage *self, GtkListItem *item) {
-  GtkBox *box = make_row(item);
   guint index = gtk_list_item_get_position(item);
   bool is_editable =
     self->nodes && index < self->nodes->len && !vol_node_get_path(self->nodes->pdata[index]);
 
+  bind_row(self, item);
   gtk_list_item_set_activatable(item, is_editable);
-  if (is_editable)
-    gtk_box_append(box, g_object_new(GTK_TYPE_IMAGE, "icon-name", "document-edit-symbolic",
-                                     "tooltip-text", _("Change This Step"), NULL));
+  gtk_widget_set_visible(gtk_widget_get_last_child(gtk_list_item_get_child(item)), is_editable);
 }
 
 static gboolean grab_focus(GtkWidget *widget) {
@@ -157,7 +155,8 @@ static void volscope_history_page_class_init(VolscopeHistoryPageClass *class) {
   gtk_widget_class_bind_template_child(widget_class, VolscopeHistoryPage, revisions);
   gtk_widget_class_bind_template_callback(widget_class, refresh);
   gtk_widget_class_bind_template_callback(widget_class, bind_step);
-  gtk_widget_class_bind_template_callback(widget_class, bind_revision);
+  gtk_widget_class_bind_template_callback(widget_class, bind_row);
+  gtk_widget_class_bind_template_callback(widget_class, set_up_row);
   gtk_widget_class_bind_template_callback(widget_class, on_step_activated);
   gtk_widget_class_bind_template_callback(widget_class, on_revision_activated);
 }

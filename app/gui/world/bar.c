@@ -63,10 +63,13 @@ static void list_materials(VolscopeWorldBar *self, const VolBlockMaterial *palet
   on_material(self);
 }
 
+static void set_up_material(GtkListItemFactory *factory, GtkListItem *item) {
+  gtk_list_item_set_child(item, g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, NULL));
+}
+
 static void bind_material(GtkListItemFactory *factory, GtkListItem *item) {
-  gtk_list_item_set_child(
-    item, g_object_new(GTK_TYPE_LABEL, "use-markup", true, "xalign", 0.0, "label",
-                       gtk_string_object_get_string(gtk_list_item_get_item(item)), NULL));
+  gtk_label_set_markup(GTK_LABEL(gtk_list_item_get_child(item)),
+                       gtk_string_object_get_string(gtk_list_item_get_item(item)));
 }
 
 static void on_changed(VolscopeWorldBar *self, VolscopeChange what) {
@@ -106,6 +109,7 @@ static void volscope_world_bar_class_init(VolscopeWorldBarClass *class) {
   gtk_widget_class_bind_template_child(widget_class, VolscopeWorldBar, help);
   gtk_widget_class_bind_template_callback(widget_class, on_material);
   gtk_widget_class_bind_template_callback(widget_class, on_size);
+  gtk_widget_class_bind_template_callback(widget_class, set_up_material);
   gtk_widget_class_bind_template_callback(widget_class, bind_material);
 }
 
