@@ -36,6 +36,24 @@ def test_the_window_and_the_transfer_function_follow_the_pointer(launch):
     app.quit()
 
 
+def test_a_colour_map_is_picked_with_the_pointer(launch):
+    """Entering a row at its swatch must not take that widget from under GTK."""
+    app = launch(write_nifti("ramp.nii", np.arange(512, dtype="f4").reshape(8, 8, 8)))
+    app.wait_for_view()
+    app.wait("drew view=contrast")
+    left, top, _, _ = app.box("contrast")
+    rows = [(left + 215, top + 190 + 36 * row) for row in range(5)]
+
+    app.click((left + 225, top + 148))
+    app.wait_until_still()
+    for row in rows:
+        app.send(*app.move(row))
+    app.click(rows[-1])
+    app.wait_until_still()
+    assert app.save_scene()["layer 1"]["colormap"] == "cool"
+    app.quit()
+
+
 def test_time_is_scrubbed_and_played_and_a_spike_shows(launch):
     voxels = np.random.default_rng(1).normal(100, 10, (12, 12, 12, 20)).astype("f4")
     voxels[..., 13] += 15
