@@ -1,8 +1,10 @@
 #include "monkey.h"
 
+#include <X11/Xatom.h>
 #include <X11/extensions/XTest.h>
 #include <gdk/x11/gdkx.h>
 
+static Display *own_connection; /* its window lasts while it is open */
 static guint held_button;
 static guint held_key;
 
@@ -12,6 +14,24 @@ static Display *get_display(void) {
 
 static Window get_xid(GtkNative *native) {
   return gdk_x11_surface_get_xid(gtk_native_get_surface(native));
+}
+
+static void set_property(Display *display, Window window, const char *name, Atom type, XID value) {
+  XChangeProperty(display, window, XInternAtom(display, name, false), type, 32, PropModeReplace,
+                  (unsigned char *)&value, 1);
+}
+
+/* With no window manager, GTK 4.8 drags windows itself, and goes on with one that has closed. */
+void monkey_offer_to_drag_windows(void) {
+  Display *display = own_connection = XOpenDisplay(NULL);
+  Window root = DefaultRootWindow(display);
+  Window manager = XCreateSimpleWindow(display, root, 0, 0, 1, 1, 0, 0, 0);
+
+  set_property(display, manager, "_NET_SUPPORTING_WM_CHECK", XA_WINDOW, manager);
+  set_property(display, root, "_NET_SUPPORTING_WM_CHECK", XA_WINDOW, manager);
+  set_property(display, root, "_NET_SUPPORTED", XA_ATOM,
+               XInternAtom(display, "_NET_WM_MOVERESIZE", false));
+  XSync(display, false);
 }
 
 /* There is no window manager to do it. The window goes to the middle of a tall screen, since

@@ -215,6 +215,7 @@ int main(int argc, char **argv) {
 
   dice = g_rand_new_with_seed(strtoul(argv[2], NULL, 10));
   survivors = g_hash_table_new(NULL, NULL);
+  monkey_offer_to_drag_windows();
   g_log_set_writer_func(write_log, NULL, NULL);
   setvbuf(stdout, NULL, _IONBF, 0);
   g_signal_connect(application, "window-removed", G_CALLBACK(on_window_removed), NULL);

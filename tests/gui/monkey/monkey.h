@@ -31,6 +31,7 @@ void monkey_spoil_file(void);
 /* input.c: real events, by way of the X server. A button or a key may be left down, until the next
  * one is pressed. */
 
+void monkey_offer_to_drag_windows(void);
 void monkey_focus(GtkWindow *window);
 void monkey_press(const char *accelerator);
 void monkey_hold(const char *accelerator);
