@@ -10,6 +10,11 @@ from harness import BUILD, ENVIRONMENT
 from samples import make_samples
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the processors, since tests of the app and of Slurm spend much time waiting."""
+    return len(os.sched_getaffinity(0)) + 1
+
+
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

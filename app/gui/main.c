@@ -2,6 +2,7 @@
 
 #include "core/base.h"
 #include "core/exhaustion.h"
+#include "core/machine.h"
 #include "core/paths.h"
 
 #include <locale.h>
@@ -14,6 +15,7 @@ int main(int argc, char **argv) {
   textdomain(GETTEXT_PACKAGE);
   g_set_application_name(_("Volscope"));
   vol_exit_on_exhaustion("volscope");
+  vol_machine_allow_open_files();
 
   /* A limit on file size is then an error like any other. */
   sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);

@@ -4,7 +4,6 @@
 #include <X11/extensions/XTest.h>
 #include <gdk/x11/gdkx.h>
 
-static Display *own_connection; /* its window lasts while it is open */
 static guint held_button;
 static guint held_key;
 
@@ -22,8 +21,8 @@ static void set_property(Display *display, Window window, const char *name, Atom
 }
 
 /* With no window manager, GTK 4.8 drags windows itself, and goes on with one that has closed. */
-void monkey_offer_to_drag_windows(void) {
-  Display *display = own_connection = XOpenDisplay(NULL);
+Display *monkey_offer_to_drag_windows(void) {
+  Display *display = XOpenDisplay(NULL);
   Window root = DefaultRootWindow(display);
   Window manager = XCreateSimpleWindow(display, root, 0, 0, 1, 1, 0, 0, 0);
 
@@ -32,6 +31,7 @@ void monkey_offer_to_drag_windows(void) {
   set_property(display, root, "_NET_SUPPORTED", XA_ATOM,
                XInternAtom(display, "_NET_WM_MOVERESIZE", false));
   XSync(display, false);
+  return display;
 }
 
 /* There is no window manager to do it. The window goes to the middle of a tall screen, since

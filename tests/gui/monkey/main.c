@@ -215,11 +215,15 @@ int main(int argc, char **argv) {
 
   dice = g_rand_new_with_seed(strtoul(argv[2], NULL, 10));
   survivors = g_hash_table_new(NULL, NULL);
-  monkey_offer_to_drag_windows();
   g_log_set_writer_func(write_log, NULL, NULL);
   setvbuf(stdout, NULL, _IONBF, 0);
   g_signal_connect(application, "window-removed", G_CALLBACK(on_window_removed), NULL);
   g_signal_connect_after(application, "activate", G_CALLBACK(run), &count);
   argv[2] = argv[0];
-  return g_application_run(G_APPLICATION(application), argc - 2, argv + 2);
+
+  Display *manager = monkey_offer_to_drag_windows();
+  int status = g_application_run(G_APPLICATION(application), argc - 2, argv + 2);
+
+  XCloseDisplay(manager);
+  return status;
 }

@@ -1,6 +1,8 @@
 /* The whole app, with a user who acts at random. Only the file chooser is not the real one. */
 #pragma once
 
+#include <X11/Xlib.h>
+
 #include "window/window.h"
 
 #define PICK(array) ((array)[monkey_roll(G_N_ELEMENTS(array))])
@@ -31,7 +33,9 @@ void monkey_spoil_file(void);
 /* input.c: real events, by way of the X server. A button or a key may be left down, until the next
  * one is pressed. */
 
-void monkey_offer_to_drag_windows(void);
+/* The offer stands until this connection is closed. */
+Display *monkey_offer_to_drag_windows(void);
+
 void monkey_focus(GtkWindow *window);
 void monkey_press(const char *accelerator);
 void monkey_hold(const char *accelerator);
